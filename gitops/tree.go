@@ -1,0 +1,303 @@
+package gitops
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"slices"
+	"sort"
+	"strconv"
+	"strings"
+
+	"openclaw-ws/openclaw/internal/disk"
+
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+)
+
+// Mode is the kind of a tree entry. The zero Mode means that there is no entry.
+type Mode = filemode.FileMode
+
+// The kinds of tree entry.
+const (
+	Regular    = filemode.Regular
+	Executable = filemode.Executable
+	Symlink    = filemode.Symlink
+	Submodule  = filemode.Submodule
+	Folder     = filemode.Dir
+)
+
+// Limits on a stored tree, against one that is made to expand without end.
+const (
+	maxTreeDepth   = 2048
+	maxTreeEntries = 4_000_000
+)
+
+// Version is one state of a path. The zero Version is its absence.
+type Version struct {
+	Mode Mode
+	Hash Hash
+}
+
+// Exists reports whether the path is there.
+func (v Version) Exists() bool { return v.Mode != 0 }
+
+// IsFile reports whether the path is a regular or executable file.
+func (v Version) IsFile() bool { return v.Mode == Regular || v.Mode == Executable }
+
+// HasBlob reports whether Hash names a blob.
+func (v Version) HasBlob() bool { return v.IsFile() || v.Mode == Symlink }
+
+// Change is a path whose version differs between two states.
+type Change struct {
+	Path     string
+	Old, New Version
+}
+
+// File is a path in a snapshot.
+type File struct {
+	Path string
+	Version
+	Stat      disk.Stat // the live file that is known to hold this version, or zero
+	Unwritten bool      // it could not be put on this disk, so its absence is no deletion
+}
+
+// Files is a snapshot, sorted by path.
+type Files []File
+
+func (f Files) search(path string) int {
+	return sort.Search(len(f), func(i int) bool { return f[i].Path >= path })
+}
+
+// Find returns the file at path, or the zero File.
+func (f Files) Find(path string) File {
+	if i := f.search(path); i < len(f) && f[i].Path == path {
+		return f[i]
+	}
+	return File{}
+}
+
+// Under returns the files inside dir.
+func (f Files) Under(dir string) Files {
+	return f[f.search(dir+"/"):f.search(dir+"0")] // '0' follows '/'
+}
+
+// Sort puts the files in order.
+func (f Files) Sort() {
+	slices.SortFunc(f, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
+}
+
+// Compare lists what differs from f to next.
+func (f Files) Compare(next Files) []Change {
+	var changes []Change
+	for len(f) > 0 || len(next) > 0 {
+		switch {
+		case len(f) > 0 && len(next) > 0 && f[0].Path == next[0].Path:
+			if f[0].Version != next[0].Version {
+				changes = append(changes, Change{f[0].Path, f[0].Version, next[0].Version})
+			}
+			f, next = f[1:], next[1:]
+		case len(next) == 0 || len(f) > 0 && f[0].Path < next[0].Path:
+			changes, f = append(changes, Change{Path: f[0].Path, Old: f[0].Version}), f[1:]
+		default:
+			changes, next = append(changes, Change{Path: next[0].Path, New: next[0].Version}), next[1:]
+		}
+	}
+	return changes
+}
+
+// Apply returns a copy of f in which each change's path has its New version.
+func (f Files) Apply(changes []Change) Files {
+	result := slices.Clone(f)
+	for _, change := range changes {
+		if i := f.search(change.Path); i < len(f) && f[i].Path == change.Path {
+			result[i] = File{Path: change.Path, Version: change.New}
+		} else {
+			result = append(result, File{Path: change.Path, Version: change.New})
+		}
+	}
+	result = slices.DeleteFunc(result, func(file File) bool { return !file.Exists() })
+	result.Sort()
+	return result
+}
+
+// buildTrees encodes the folder whose path takes prefix bytes, and reports every tree to emit.
+// Trees are encoded and parsed here because go-git refuses names such as "Icon\r" and aux.md.
+func buildTrees(files Files, prefix int, buffer *[]byte, emit func(Hash, []byte) error) (Hash, error) {
+	start := len(*buffer)
+	for len(files) > 0 {
+		name, version, taken := files[0].Path[prefix:], files[0].Version, 1
+		if slash := strings.IndexByte(name, '/'); slash >= 0 {
+			dir := files[0].Path[:prefix+slash+1]
+			taken = sort.Search(len(files), func(i int) bool { return !strings.HasPrefix(files[i].Path, dir) })
+			hash, err := buildTrees(files[:taken], len(dir), buffer, emit)
+			if err != nil {
+				return Hash{}, err
+			}
+			name, version = name[:slash], Version{Folder, hash}
+		}
+		out := append(strconv.AppendUint(*buffer, uint64(version.Mode), 8), ' ')
+		*buffer = append(append(append(out, name...), 0), version.Hash[:]...)
+		files = files[taken:]
+	}
+	data := (*buffer)[start:]
+	*buffer = (*buffer)[:start]
+	hash := hashObject(plumbing.TreeObject, data)
+	return hash, emit(hash, data)
+}
+
+// AddTree stores the trees of files that base, which may be nil, does not already have.
+func (b *Batch) AddTree(files Files, base *Baseline) (Hash, error) {
+	for i, file := range files {
+		if files.Clashes(i) {
+			return Hash{}, fmt.Errorf("%s is both a file and a folder", file.Path)
+		}
+	}
+	return buildTrees(files, 0, new([]byte), func(hash Hash, data []byte) error {
+		if base != nil && base.trees[hash] {
+			return nil
+		}
+		return b.add(hash, entryHeader{kind: plumbing.TreeObject}, data)
+	})
+}
+
+// treeCursor steps through an encoded tree.
+type treeCursor struct {
+	rest    []byte
+	name    []byte
+	version Version // zero at the end
+}
+
+func (r *Repo) openTree(hash Hash) (*treeCursor, error) {
+	if hash.IsZero() {
+		return &treeCursor{}, nil
+	}
+	data, err := r.readAs(plumbing.TreeObject, hash)
+	if err != nil {
+		return nil, err
+	}
+	cursor := &treeCursor{rest: data}
+	return cursor, r.advance(cursor)
+}
+
+func (r *Repo) advance(c *treeCursor) error {
+	if len(c.rest) == 0 {
+		c.name, c.version = nil, Version{}
+		return nil
+	}
+	space, end := bytes.IndexByte(c.rest, ' '), bytes.IndexByte(c.rest, 0)
+	if space < 5 || end <= space+1 || len(c.rest) < end+1+hashSize || bytes.IndexByte(c.rest[:end], '/') >= 0 {
+		return r.damaged("a tree is garbled")
+	}
+	var mode Mode
+	for _, digit := range c.rest[:space] {
+		mode = mode<<3 | Mode(digit&7)
+	}
+	if mode != Folder && mode != Symlink && mode != Submodule && mode != Executable {
+		mode = Regular // early git wrote other permissions
+	}
+	c.name, c.version = c.rest[space+1:end], Version{mode, Hash(c.rest[end+1:])}
+	c.rest = c.rest[end+1+hashSize:]
+	return nil
+}
+
+// compare orders two entries as git does: a folder sorts as if its name ended in a slash.
+func (c *treeCursor) compare(other *treeCursor) int {
+	switch {
+	case !c.version.Exists():
+		return 1
+	case !other.version.Exists():
+		return -1
+	}
+	n := min(len(c.name), len(other.name))
+	return cmp.Or(bytes.Compare(c.name[:n], other.name[:n]), cmp.Compare(c.byteAt(n), other.byteAt(n)))
+}
+
+func (c *treeCursor) byteAt(i int) byte {
+	switch {
+	case i < len(c.name):
+		return c.name[i]
+	case c.version.Mode == Folder:
+		return '/'
+	}
+	return 0
+}
+
+// diffTrees appends the paths that differ, folders included, without entering equal subtrees.
+func (r *Repo) diffTrees(changes []Change, from, to Hash, dir string, depth int) ([]Change, error) {
+	if depth > maxTreeDepth || len(changes) > maxTreeEntries {
+		return nil, fmt.Errorf("a stored tree is over %d folders deep or holds over %d files", maxTreeDepth, maxTreeEntries)
+	}
+	older, olderErr := r.openTree(from)
+	newer, newerErr := r.openTree(to)
+	err := cmp.Or(olderErr, newerErr)
+	for err == nil && (older.version.Exists() || newer.version.Exists()) {
+		var change Change
+		var name []byte
+		order := older.compare(newer)
+		if order <= 0 {
+			name, change.Old = older.name, older.version
+			err = r.advance(older)
+		}
+		if order >= 0 {
+			name, change.New = newer.name, newer.version
+			err = cmp.Or(err, r.advance(newer))
+		}
+		if err != nil || change.Old == change.New {
+			continue
+		}
+		change.Path = dir + string(name)
+		changes = append(changes, change)
+		if change.isFolder() {
+			changes, err = r.diffTrees(changes, change.Old.Hash, change.New.Hash, change.Path+"/", depth+1)
+		}
+	}
+	return changes, err
+}
+
+func (c Change) isFolder() bool { return c.Old.Mode == Folder || c.New.Mode == Folder }
+
+// Diff lists the files that differ between two trees. The zero hash is the empty tree.
+func (r *Repo) Diff(from, to Hash) ([]Change, error) {
+	changes, err := r.diffTrees(nil, from, to, "", 0)
+	return slices.DeleteFunc(changes, Change.isFolder), err
+}
+
+// Files lists a commit's files. The zero commit has none.
+func (r *Repo) Files(commit Hash) (Files, error) {
+	tree, err := r.TreeOf(commit)
+	if err != nil {
+		return nil, err
+	}
+	return r.TreeFiles(tree)
+}
+
+// TreeFiles lists a tree's files.
+func (r *Repo) TreeFiles(tree Hash) (Files, error) {
+	changes, err := r.Diff(Hash{}, tree)
+	files := make(Files, len(changes))
+	for i, change := range changes {
+		files[i] = File{Path: change.Path, Version: change.New}
+	}
+	files.Sort()
+	return files, err
+}
+
+// Lookup returns the version of a file or folder in a tree.
+func (r *Repo) Lookup(tree Hash, path string) (Version, error) {
+	version := Version{Folder, tree}
+	for name := range strings.SplitSeq(path, "/") {
+		if version.Mode != Folder {
+			return Version{}, nil
+		}
+		cursor, err := r.openTree(version.Hash)
+		for err == nil && cursor.version.Exists() && string(cursor.name) != name {
+			err = r.advance(cursor)
+		}
+		if err != nil {
+			return Version{}, err
+		}
+		version = cursor.version
+	}
+	return version, nil
+}

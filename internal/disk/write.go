@@ -1,0 +1,151 @@
+// Package disk holds the file operations whose details matter: durable writes,
+// kernel locks, and reading folders that change underfoot.
+package disk
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+// TempPrefix starts the name of every temporary file of ours. Backups pass over such files.
+const TempPrefix = ".openclaw-tmp-"
+
+// WriteFile replaces path atomically and durably. An existing file keeps its mode and
+// owner, and a symlink is written through; perm applies to a new file.
+func WriteFile(path string, data []byte, perm fs.FileMode) error {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	old, statErr := os.Stat(path)
+	if statErr == nil {
+		perm = old.Mode().Perm()
+	}
+	temp, err := WriteTemp(filepath.Dir(path), perm, Bytes(data))
+	if err != nil {
+		return err
+	}
+	if statErr == nil {
+		keepOwner(temp, old)
+	}
+	return Publish(temp, path)
+}
+
+// WriteFrom durably puts what fill writes at path, in place of whatever is there.
+func WriteFrom(path string, perm fs.FileMode, fill func(io.Writer) error) error {
+	temp, err := WriteTemp(filepath.Dir(path), perm, fill)
+	if err != nil {
+		return err
+	}
+	return Publish(temp, path)
+}
+
+// Copy durably copies a regular file with its permissions, or a symlink as a link.
+func Copy(from, to string) error {
+	if link, err := os.Readlink(from); err == nil {
+		return cmp.Or(os.MkdirAll(filepath.Dir(to), 0o700), os.Symlink(link, to), SyncDir(filepath.Dir(to)))
+	}
+	file, stat, err := Open(from)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return WriteFrom(to, stat.Mode.Perm(), From(file))
+}
+
+// Bytes returns a fill function that writes data.
+func Bytes(data []byte) func(io.Writer) error { return From(bytes.NewReader(data)) }
+
+// From returns a fill function that copies r.
+func From(r io.Reader) func(io.Writer) error {
+	return func(w io.Writer) error {
+		_, err := io.Copy(w, r)
+		return err
+	}
+}
+
+// WriteTemp writes and syncs a new temporary file in dir, and returns its path.
+func WriteTemp(dir string, perm fs.FileMode, fill func(io.Writer) error) (string, error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return "", err
+	}
+	file, err := os.CreateTemp(dir, TempPrefix+"*")
+	if err != nil {
+		return "", err
+	}
+	_ = file.Chmod(perm) // FAT and some network mounts have no modes
+	if err := errors.Join(fill(file), SyncClose(file)); err != nil {
+		_ = os.Remove(file.Name())
+		return "", err
+	}
+	return file.Name(), nil
+}
+
+// Publish renames a synced file into place and makes the rename durable.
+func Publish(temp, path string) error {
+	if err := Rename(temp, path); err != nil {
+		_ = os.Remove(temp)
+		return err
+	}
+	return SyncDir(filepath.Dir(path))
+}
+
+// SyncClose flushes file to the device and closes it.
+func SyncClose(file *os.File) error { return errors.Join(file.Sync(), file.Close()) }
+
+// WriteJSON stores value durably in a private file.
+func WriteJSON[T any](path string, value T) error {
+	data, err := json.MarshalIndent(value, "", "  ")
+	if err != nil {
+		return err
+	}
+	return WriteFile(path, append(data, '\n'), 0o600)
+}
+
+// ReadJSON reads what WriteJSON wrote. A missing file gives the zero value.
+func ReadJSON[T any](path string) (T, error) {
+	var value T
+	data, err := ReadOptional(path)
+	if err != nil || data == nil {
+		return value, err
+	}
+	if err := json.Unmarshal(data, &value); err != nil {
+		var zero T
+		return zero, &fs.PathError{Op: "parse", Path: path, Err: err}
+	}
+	return value, nil
+}
+
+// Lock takes a kernel lock on path, waiting its turn. The lock dies with the process.
+func Lock(ctx context.Context, path string) (unlock func(), err error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return nil, err
+	}
+	lock := flock.New(path)
+	if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); err != nil {
+		return nil, err
+	}
+	return func() { _ = lock.Close() }, nil
+}
+
+// Unused returns path, or path with a counter before suffix, such that nothing has that name.
+func Unused(stem, suffix string) string {
+	path := stem + suffix
+	for n := 2; Exists(path); n++ {
+		path = stem + "-" + strconv.Itoa(n) + suffix
+	}
+	return path
+}
+
+// Stamp is the present time as part of a file name.
+func Stamp() string { return time.Now().Format("20060102-150405") }

@@ -1,0 +1,5 @@
+//go:build !linux
+
+package keyring
+
+func reachable() error { return nil }

@@ -1,0 +1,145 @@
+package secrets
+
+import (
+	"strings"
+	"sync"
+)
+
+// followers lists, for each letter from a to z, the letters that commonly follow it in English, code and pinyin.
+var followers = [26]string{
+	"bcdfgiklmnoprstuvwxyz", "aeijlorsuy", "acehiklorstuy", "abdegilorsuy", "abcdefgilmnpqrstvwxy", "aefilortuy", "aeghilmnorsu",
+	"aeimortu", "abcdefgklmnoprstuvxz", "aeiosu", "aeinsu", "adefilopstuy", "abeilmopsuy", "acdefgiklnopstuvy", "abcdfgiklmnoprstuvwx",
+	"aehiloprstuy", "iu", "acdefgiklmnoprstuvy", "acehiklmopstuwy", "acehilmoprstuwy", "abcdefgilmnoprst", "aeio", "aehinors", "aceipt",
+	"aeimnopstu", "aehiou",
+}
+
+var commonPairs = sync.OnceValue(func() (table [26]uint32) {
+	for first, letters := range followers {
+		for _, second := range letters {
+			table[first] |= 1 << (second - 'a')
+		}
+	}
+	return table
+})
+
+// oddPairs counts neighbouring letters and digits, and those among them that words seldom have.
+func oddPairs(v string) (odd, pairs int) {
+	common := commonPairs()
+	for i := 1; i < len(v); i++ {
+		a, b := v[i-1], v[i]
+		if !isAlnum(a) || !isAlnum(b) {
+			continue
+		}
+		pairs++
+		switch {
+		case isDigit(a) || isDigit(b):
+			if isDigit(a) != isDigit(b) {
+				odd++
+			}
+		case isLower(a) && isUpper(b):
+			// In camelCase, a word of some length comes next.
+			if i+2 >= len(v) || isLower(v[i+1]) != isLower(v[i+2]) || isDigit(v[i+1]) {
+				odd++
+			}
+		case common[fold(a)-'a']&(1<<(fold(b)-'a')) == 0:
+			odd++
+		}
+	}
+	return odd, pairs
+}
+
+// isRandom reports whether v holds a stretch that a machine drew at random.
+// Words around that stretch, such as "example", do not hide it.
+func isRandom(v string) bool {
+	if isUUID(v) {
+		return !isFiller(v)
+	}
+	const stretch = 32
+	for start := 0; ; start += stretch / 2 {
+		end := min(len(v), start+stretch)
+		part := v[max(0, end-stretch):end]
+		odd, pairs := oddPairs(part)
+		hex := len(part) >= 16 && isHex(part) && !isDigits(part)
+		if (hex || odd >= 4 && odd*100 >= pairs*30) && !isFiller(part) {
+			return true
+		}
+		if end == len(v) {
+			return false
+		}
+	}
+}
+
+var generatedChars = charsetOf("+/_-=.~%:")
+
+// isToken reports whether v as a whole is a generated value.
+func isToken(v string) bool {
+	if n := strings.IndexByte(v, '='); n >= 0 && n < len(v)-2 {
+		return false // name=value
+	}
+	if len(v) < 28 && strings.ContainsAny(v, "/.") && strings.ContainsAny(v, "-_") {
+		return false // a model or package name
+	}
+	return len(v) >= 12 && generatedChars.end(v, 0) == len(v) && !isMasked(v) && isRandom(v)
+}
+
+// isFiller reports whether v is mostly repeats and runs, like xxxx or abcd1234, or is cut short with dots.
+func isFiller(v string) bool {
+	predictable := 0
+	for i := 1; i < len(v); i++ {
+		if fold(v[i])-fold(v[i-1]) <= 1 || i >= 2 && v[i]+1 == v[i-1] && v[i]+2 == v[i-2] || i >= 2 && fold(v[i])-fold(v[i-2]) == 1 && isDigit(v[i]) != isDigit(v[i-1]) {
+			predictable++
+		}
+	}
+	return predictable*2 >= len(v) || isMasked(v) || strings.HasSuffix(v, "EXAMPLE") || strings.HasSuffix(v, "EXAMPLEKEY")
+}
+
+func isMasked(v string) bool {
+	for _, mask := range [...]string{"***", "...", "…", "••"} {
+		if strings.Contains(v, mask) {
+			return true
+		}
+	}
+	return len(v) < 8*(strings.Count(v, "xxxx")+strings.Count(v, "XXXX"))+16 && (strings.Contains(v, "xxxx") || strings.Contains(v, "XXXX"))
+}
+
+// isMadeOfWords reports whether v is nothing but pronounceable words and their separators.
+func isMadeOfWords(v string) bool {
+	for i := range len(v) {
+		if !isLetter(v[i]) && strings.IndexByte("_-. /:", v[i]) < 0 {
+			return false
+		}
+	}
+	odd, pairs := oddPairs(v)
+	return odd < 3 || odd*100 < pairs*22
+}
+
+// splitWords returns v's words in lower case.
+func splitWords(v string) []string {
+	var words []string
+	for at := 0; at < len(v); at++ {
+		if isLetter(v[at]) {
+			_, end := wordAround(v, at)
+			words, at = append(words, strings.ToLower(v[at:end])), end-1
+		}
+	}
+	return words
+}
+
+func consistsOf(v string, member func(byte) bool) bool {
+	for i := range len(v) {
+		if !member(v[i]) {
+			return false
+		}
+	}
+	return v != ""
+}
+
+func isDigits(v string) bool { return consistsOf(v, isDigit) }
+
+func isHex(v string) bool {
+	return consistsOf(v, func(c byte) bool { return isDigit(c) || fold(c)-'a' < 6 })
+}
+
+func isUUID(v string) bool {
+	return len(v) == 36 && v[8] == '-' && v[13] == '-' && v[18] == '-' && v[23] == '-' && isHex(strings.ReplaceAll(v, "-", ""))
+}

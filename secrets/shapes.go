@@ -1,0 +1,153 @@
+package secrets
+
+import "strings"
+
+// prefixFamilies are keys known by how they start. Their lengths change often, so only
+// the randomness of the rest is checked.
+var prefixFamilies = []struct{ rule, prefixes string }{
+	{"model-api-key", "sk- sk_ gsk_ xai- pplx- nvapi- csk- hf_ r8_ fw_ tgp_v1_ AIza bce-v3/ALTAK- pcsk_ lsv2_ cpk_ pat_ sat_"},
+	{"search-api-key", "tvly- jina_ fc- BSA apify_api_"},
+	{"oauth-token", "ya29. 1//0 GOCSPX- ntn_ secret_ lin_api_ figd_ ATATT glpat- ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ npm_ pypi- dckr_pat_ clh_ sbp_"},
+	{"chat-token", "xoxb- xoxp- xoxa- xoxc- xoxe- xoxr- xoxs- xapp- syt_ SCT SEC PDU AT_ whsec_"},
+	{"cloud-access-key", "LTAI AKID AKLT dop_v1_ hvs. rk_live_ re_"},
+	{"network-key", "tskey- tk_ glsa_"},
+	{"private-key", "AGE-SECRET-KEY-1 xprv yprv zprv nsec1"},
+}
+
+var keyChars = charsetOf("_-.")
+
+func (s *search) prefixed(at int, prefix, rule string) {
+	text := s.text[:min(len(s.text), at+maxToken)]
+	if !strings.HasPrefix(text[at:], prefix) || !startsWord(text, at) || insideEncoding(text, at) {
+		return
+	}
+	chars := &wordChars
+	if strings.HasSuffix(prefix, ".") {
+		chars = &keyChars
+	}
+	body := strings.TrimRight(text[at+len(prefix):chars.end(text, at+len(prefix))], ".")
+	shortest := 16
+	if last := prefix[len(prefix)-1]; len(prefix) == 3 && prefix != "sk-" || isAlnum(last) && prefix != "LTAI" {
+		shortest = 24 // such prefixes also start ordinary names
+	}
+	isID := rule != "model-api-key" && prefix != "fc-" && isUUID(body)
+	if len(body) >= shortest && !isID && isRandom(body) {
+		s.add(at, at+len(prefix)+len(body), rule)
+	}
+}
+
+// insideEncoding reports whether at lies within a longer random run, where any prefix turns up by chance.
+func insideEncoding(text string, at int) bool {
+	from := at
+	for from > max(0, at-40) && base64Chars[text[from-1]] {
+		from--
+	}
+	before := text[from:at]
+	return len(before) == 40 && isRandom(before) && strings.ToLower(before) != before
+}
+
+// ownRules cover secrets that are known by what surrounds them.
+func ownRules() []*rule {
+	token := func(id, keywords, pattern string) *rule {
+		return &rule{id: id, keywords: strings.Split(keywords, ","), pattern: pattern, accept: isRandom}
+	}
+	password := func(keywords, pattern string) *rule {
+		return &rule{id: passwordRule, keywords: strings.Split(keywords, ","), pattern: pattern, accept: isCommandPassword}
+	}
+	const word = `['"]?([^\s'"\x60]{4,})`
+	return []*rule{
+		token("jwt", "eyj", `\b(eyJ[\w-]{10,}\.[\w-]{10,}\.[\w-]{16,})`),
+		token("slack-webhook", "hooks.slack.com", `hooks\.slack\.com/\w+/[\w/]*/(\w{16,})`),
+		token("discord-webhook", "/api/webhook", `/api/webhooks?/(?:\d+/)?([\w-]{20,})`),
+		token("feishu-webhook", "/hook/", `/bot/(?:v\d/)?hook/([\w-]{20,})`),
+		token("wecom-webhook", "webhook/send", `webhook/send\?key=([\w-]{20,})`),
+		token("teams-webhook", "incomingwebhook", `IncomingWebhook/(\w{32})`),
+		token("url-token", "day.app/,ifttt.com,hooks.zapier,alchemy.com/v,infura.io/v", `(?:day\.app|/with/key|/catch/\d+|alchemy\.com/v2|infura\.io/v3)/([\w-]{16,})`),
+		token("webhook-url", "hook/,hooks/,/iwh/", `https?://\S*/(?:\w*hooks?|iwh)/(?:\w+/)*([\w-]{24,})`),
+		token("url-token", "appid=", `[?&]appid=([0-9a-f]{32})\b`),
+		token(labelledRule, "client(,wallet(,bot(,openai(,api(,from_key(", `(?i)(?:client\w*|wallet|bot|openai|api|from_key)\(\s*['"]([\w:-]{24,})['"]`),
+		password("@tcp(", `\w:([^\s:'"]{4,})@tcp\(`),
+		token("signed-url", "&sig=,?sig=", `[?&]sig=([\w%+/=-]{30,})`),
+		token("proxy-link", "vless://,trojan://,hysteria2://", `(?:vless|trojan|hysteria2)://([\w-]{12,})@`),
+		token("proxy-link", "vmess://,ss://", `\b(?:vmess|ss)://([\w+/=-]{24,})`),
+		token("private-key", "private-lines:", `Private-Lines: \d+\s+([\w+/]{32,})`),
+		password("curl ", `\s(?:-u|--user|--proxy-user)[ =]?['"]?[^\s:'"]*:([^\s'"\x60]{4,})`),
+		password("mysql,mariadb", `(?:mysql\w*|mariadb)\b[^\n|;]*? -p`+word),
+		password("sshpass,docker login,mongosh,7z a", `(?:sshpass|docker login|mongosh|7z a)\b[^\n|;]*? -p ?`+word),
+		password("mosquitto_,ipmitool,zip -", `(?:mosquitto_\w+|ipmitool|zip)\b[^\n|;]*? -P ?`+word),
+		password("securestring ", `(?i)ConvertTo-SecureString (?:-String )?['"]([^'"\n]{4,})['"]`),
+		password("redis-cli", `redis-cli\b[^\n|;]*? -a `+word),
+		password("identified ", `(?i)identified (?:with \w+ )?by '([^']{4,})'`),
+		password("sudo -s", `echo `+word+`['"]? *\| *sudo -S`),
+		password("chpasswd", `echo ['"]?\w+:([^\s'"]{4,})['"]? *\| *(?:sudo )?chpasswd`),
+		password(".login(,auth=(,basicauth(", `(?i)(?:\.login|auth=|basicauth)\([^,()\n]+, *['"]([^'"\n]{4,})['"]`),
+	}
+}
+
+// urlPassword finds scheme://user:password@host.
+func (s *search) urlPassword(at int) {
+	from := at + 3
+	authority := s.text[from:min(len(s.text), from+300)]
+	if n := strings.IndexFunc(authority, func(r rune) bool { return r <= ' ' || r > '~' || strings.ContainsRune("/\"'`\\", r) }); n >= 0 {
+		authority = authority[:n]
+	}
+	colon, end := strings.IndexByte(authority, ':'), strings.LastIndexByte(authority, '@')
+	switch {
+	case end < 0:
+	case colon >= 0 && colon < end && isCommandPassword(authority[colon+1:end]) && !strings.Contains(authority[colon:end], "]("):
+		s.add(from+colon+1, from+end, "url-password")
+	case colon < 0 && end >= 20 && isRandom(authority[:end]) && !strings.Contains(authority, "sentry"): // a Sentry DSN is public
+		s.add(from, from+end, "url-token")
+	}
+}
+
+// privateKeyBlock finds a PEM or PGP block with a real body, however its lines are joined or quoted.
+func (s *search) privateKeyBlock(at int) {
+	head := s.text[max(0, at-40):at]
+	begin := strings.LastIndex(head, "BEGIN ")
+	if begin < 0 || strings.Contains(head[begin:], "END") {
+		return
+	}
+	block := s.text[at:min(len(s.text), at+2*maxToken)]
+	body, _, closed := strings.Cut(block, "-END ")
+	start, end := base64Chars.run(body[:min(len(body), 400)], len("private key-----"), 40)
+	if start < 0 || !isRandom(body[start:end]) || strings.HasPrefix(body[end:], "...") {
+		return
+	}
+	if closed {
+		end = len(strings.TrimRight(body, "- \r\n"))
+	}
+	s.add(at+start, at+end, "private-key")
+}
+
+// longRuns looks at every long run of token characters: for tokens known by shape alone, and for base64.
+func (s *search) longRuns() {
+	for start, end := base64Chars.run(s.text, 0, 20); start >= 0; start, end = base64Chars.run(s.text, end, 20) {
+		if afterEscape(s.text, start+1) {
+			start++
+		}
+		s.shaped(start, end)
+		end = s.base64Text(start, end)
+	}
+}
+
+func (s *search) shaped(start, end int) {
+	text := s.text
+	end = wordChars.end(text[:end], start)
+	run := text[start:end]
+	dotted := func(at int) int { // the end of a ".part" at at
+		if at < len(text) && text[at] == '.' {
+			return wordChars.end(text, at+1)
+		}
+		return at
+	}
+	switch second := dotted(end); {
+	case len(run) >= 33 && len(run) <= 38 && start > 8 && text[start-1] == ':' && isDigits(text[start-9:start-1]) && !isHex(run) && !isUUID(run) && isRandom(run):
+		s.add(start, end, "telegram-bot-token")
+	case len(run) == 32 && second-end == 17 && isHex(run) && isRandom(text[end+1:second]):
+		s.add(start, second, "model-api-key") // Zhipu
+	case len(run) >= 23 && len(run) <= 28 && strings.IndexByte("MNO", run[0]) >= 0 && second-end == 7 && dotted(second)-second > 27 &&
+		isRandom(text[second+1:dotted(second)]):
+		s.add(start, dotted(second), "discord-bot-token")
+	}
+}

@@ -1,0 +1,54 @@
+// Package vault encrypts with age, in the form that the stock age command reads.
+package vault
+
+import (
+	"errors"
+	"io"
+	"strings"
+
+	"filippo.io/age"
+
+	"openclaw-ws/openclaw/internal/fault"
+)
+
+// Magic starts every age file.
+const Magic = "age-encryption.org/"
+
+// NewKey returns a recovery key and its public recipient.
+func NewKey() (key, recipient string, err error) {
+	identity, err := age.GenerateX25519Identity()
+	if err != nil {
+		return "", "", err
+	}
+	return identity.String(), identity.Recipient().String(), nil
+}
+
+// Seal writes to w what fill produces, encrypted to recipient.
+func Seal(w io.Writer, recipient string, fill func(io.Writer) error) error {
+	parsed, err := age.ParseX25519Recipient(recipient)
+	if err != nil {
+		return fault.Errorf("the vault recipient is not valid").Fix("it is the public key, which starts with age1")
+	}
+	sealed, err := age.Encrypt(w, parsed)
+	if err != nil {
+		return err
+	}
+	if err := fill(sealed); err != nil {
+		return err
+	}
+	return sealed.Close()
+}
+
+// Open decrypts r. The key may be the whole text of an age identity file.
+func Open(r io.Reader, key string) (io.Reader, error) {
+	const remedy = "give the recovery key that `ws vault enable` printed, in OPENCLAW_WS_VAULT_KEY or at the prompt"
+	identities, err := age.ParseIdentities(strings.NewReader(strings.ToUpper(strings.TrimSpace(key))))
+	if err != nil {
+		return nil, fault.Errorf("that is not a vault key").Fix(remedy)
+	}
+	plain, err := age.Decrypt(r, identities...)
+	if _, wrong := errors.AsType[*age.NoIdentityMatchError](err); wrong {
+		return nil, fault.Errorf("that key does not open this vault").Fix(remedy)
+	}
+	return plain, err
+}

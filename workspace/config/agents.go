@@ -1,0 +1,212 @@
+package config
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"openclaw-ws/openclaw/internal/fault"
+	"openclaw-ws/openclaw/internal/host"
+	"openclaw-ws/openclaw/internal/json5"
+	"openclaw-ws/openclaw/workspace"
+)
+
+// DefaultAgent is the agent that exists when the file lists none.
+const DefaultAgent = "main"
+
+// entry is an agent as the file lists it.
+type entry struct {
+	id       string
+	key      []string // where it is, or would go
+	value    *json5.Value
+	inherits bool // with no folder of its own, it gets the default one
+	primary  bool
+}
+
+var runtimeAgentKeys = []string{"defaults", "entries", "list", "ownership"}
+
+// NormalizeID spells an agent's id as the runtime does.
+func NormalizeID(id string) string {
+	parts := strings.FieldsFunc(strings.ToLower(id), func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') && r != '_' && r != '-' })
+	id = strings.Trim(strings.Join(parts, "-"), "-")
+	return cmp.Or(id[:min(len(id), 64)], DefaultAgent)
+}
+
+// hasSpecShape reports whether the file uses the specification's keys.
+func (c *Config) hasSpecShape() bool {
+	return len(c.main.Get("workspace").Members()) > 0 || c.main.Get("agents", "defaults", "sandbox").Is(json5.Bool) ||
+		slices.ContainsFunc(c.main.Get("agents").Members(), isSpecAgent)
+}
+
+func isSpecAgent(v *json5.Value) bool {
+	return v.Is(json5.Object) && !slices.Contains(runtimeAgentKeys, v.Key)
+}
+
+// roster lists the agents, with the default one first.
+func (c *Config) roster() []entry {
+	agents := c.main.Get("agents")
+	var entries []entry
+	for _, v := range agents.Get("entries").Members() {
+		entries = append(entries, entry{id: NormalizeID(v.Key), key: []string{"agents", "entries", v.Key}, value: v})
+	}
+	for i, v := range agents.Get("list").Members() {
+		entries = append(entries, entry{id: NormalizeID(v.Get("id").String()), key: []string{"agents", "list", strconv.Itoa(i)}, value: v})
+	}
+	listed := len(entries)
+	for _, v := range agents.Members() {
+		if isSpecAgent(v) {
+			entries = append(entries, entry{id: NormalizeID(v.Key), key: []string{"agents", v.Key}, value: v, inherits: true})
+		}
+	}
+	find := func(match func(entry) bool) int { return slices.IndexFunc(entries, match) }
+	explicit := agents.Get("ownership").String() == "explicit"
+	first := find(func(e entry) bool {
+		return !explicit && e.value.Get("default").String() == "true" || explicit && e.id == agents.Get("defaults", "systemAgent", "agentId").String()
+	})
+	if first < 0 {
+		first = find(func(e entry) bool { return e.id == DefaultAgent })
+	}
+	if first < 0 && listed == 0 {
+		first = find(func(e entry) bool {
+			return e.value.Get("workspace") != nil && c.folderOf(e) == c.folderOf(entry{inherits: true})
+		})
+	}
+	if first < 0 && listed == 0 {
+		first, entries = len(entries), append(entries, c.newEntry(DefaultAgent))
+	}
+	primary := entries[max(first, 0)]
+	primary.primary, primary.inherits = true, !explicit || len(entries) == 1
+	return append([]entry{primary}, slices.Delete(entries, max(first, 0), max(first, 0)+1)...)
+}
+
+// newEntry says where an agent that is not in the file would go.
+func (c *Config) newEntry(id string) entry {
+	if list := c.main.Get("agents", "list"); list.Is(json5.Array) {
+		return entry{id: id, key: []string{"agents", "list", strconv.Itoa(len(list.Children))}}
+	} else if c.hasSpecShape() {
+		return entry{id: id, key: []string{"agents", id}, inherits: true}
+	}
+	return entry{id: id, key: []string{"agents", "entries", id}}
+}
+
+func (c *Config) folderOf(e entry) string {
+	own := c.text(e.value.Get("workspace"))
+	shared := cmp.Or(c.text(c.main.Get("workspace", "path")), c.text(c.main.Get("agents", "defaults", "workspace")))
+	switch {
+	case own != "":
+		return c.expand(own)
+	case e.inherits && shared != "":
+		return c.expand(shared)
+	case e.inherits:
+		return c.defaultWorkspace()
+	case shared != "":
+		return filepath.Join(c.expand(shared), e.id)
+	}
+	return filepath.Join(c.StateDir, "workspace-"+e.id)
+}
+
+func (c *Config) workspaceOf(e entry) workspace.Workspace {
+	defaults := c.main.Get("agents", "defaults")
+	setting := func(path ...string) *json5.Value { return cmp.Or(e.value.Get(path...), defaults.Get(path...)) }
+	w := workspace.Workspace{
+		Agent: e.id, Path: c.folderOf(e), Default: e.primary, TimeZone: c.text(defaults.Get("userTimezone")),
+		SandboxRoot: c.expand(cmp.Or(c.text(setting("sandbox", "workspaceRoot")), filepath.Join(c.StateDir, "sandboxes"))),
+		Limits: workspace.Limits{
+			PerFile:  c.count(cmp.Or(e.value.Get("bootstrapMaxChars"), c.main.Get("workspace", "bootstrap", "maxChars"), defaults.Get("bootstrapMaxChars")), 20_000),
+			Total:    c.count(setting("bootstrapTotalMaxChars"), 60_000),
+			Required: c.fileList("required", "AGENTS.md", "SOUL.md"),
+			Optional: c.fileList("optional", "USER.md", "IDENTITY.md", "MEMORY.md"),
+		},
+	}
+	mode, fallback := c.text(setting("sandbox", "mode")), workspace.NoAccess
+	if flag := setting("sandbox"); flag.Is(json5.Bool) {
+		mode, fallback = flag.Text, workspace.ReadWrite
+	}
+	own := cmp.Or(c.text(e.value.Get("workspaceAccess")), c.text(e.value.Get("sandbox", "workspaceAccess")))
+	w.Access = cmp.Or(workspace.Access(cmp.Or(own, c.text(defaults.Get("workspaceAccess")), c.text(defaults.Get("sandbox", "workspaceAccess")))), fallback)
+	// An agent that is itself restricted stays so, unless the sandbox is expressly off.
+	w.Sandboxed = mode == "all" || mode == "true" || mode == "" && own != "" && w.Access != workspace.ReadWrite
+	if w.SandboxSessions = mode == "non-main"; !w.Sandboxed && !w.SandboxSessions {
+		w.Access = workspace.ReadWrite
+	}
+	return w
+}
+
+func (c *Config) count(v *json5.Value, fallback int) int {
+	if n, ok := (&json5.Value{Kind: json5.Number, Text: c.text(v)}).Float(); ok && n >= 1 {
+		return int(min(n, 1<<30))
+	}
+	return fallback
+}
+
+func (c *Config) fileList(key string, fallback ...string) []string {
+	list := cmp.Or(c.main.Get("workspace", "bootstrap", key), c.settings.Get("bootstrap", key))
+	if list == nil {
+		return fallback
+	}
+	names := []string{}
+	for _, item := range list.Children {
+		names = append(names, c.text(item))
+	}
+	return names
+}
+
+// Workspaces returns every agent's workspace, the default agent's first, and then the
+// folders that were initialised with --workspace and belong to no agent.
+func (c *Config) Workspaces() []workspace.Workspace {
+	var all []workspace.Workspace
+	for _, e := range c.roster() {
+		all = append(all, c.workspaceOf(e))
+	}
+	for _, known := range c.settings.Get("workspaces").Members() {
+		path := c.expand(known.String())
+		if !slices.ContainsFunc(all, func(w workspace.Workspace) bool { return w.Agent == known.Key || SameFolder(w.Path, path) }) {
+			all = append(all, unlisted(all[0], known.Key, path))
+		}
+	}
+	return all
+}
+
+func unlisted(like workspace.Workspace, id, path string) workspace.Workspace {
+	like.Agent, like.Path, like.Default, like.Unlisted = id, path, false, true
+	return like
+}
+
+// SameFolder reports whether two paths lead to one place.
+func SameFolder(a, b string) bool { return a == b || host.RealPath(a) == host.RealPath(b) }
+
+// Agent returns an agent's workspace.
+func (c *Config) Agent(id string) (workspace.Workspace, error) {
+	var ids []string
+	for _, w := range c.Workspaces() {
+		if ids = append(ids, w.Agent); w.Agent == strings.ToLower(id) {
+			return w, nil
+		}
+	}
+	return workspace.Workspace{}, fault.Errorf("there is no agent %q", id).Fix("choose one of: %s", strings.Join(ids, ", "))
+}
+
+// At returns the workspace in a folder, whether or not an agent has it.
+func (c *Config) At(dir string) workspace.Workspace {
+	all, path := c.Workspaces(), c.expand(dir)
+	if i := slices.IndexFunc(all, func(w workspace.Workspace) bool { return SameFolder(w.Path, path) }); i >= 0 {
+		return all[i]
+	}
+	id := NormalizeID(filepath.Base(path))
+	for n := 2; slices.ContainsFunc(all, func(w workspace.Workspace) bool { return w.Agent == id }); n++ {
+		id = NormalizeID(filepath.Base(path)) + "-" + strconv.Itoa(n)
+	}
+	return unlisted(all[0], id, path)
+}
+
+// WasInitialised reports whether this machine has ever backed up the agent's workspace.
+func (c *Config) WasInitialised(w workspace.Workspace) bool {
+	return c.settings.Get("workspaces", w.Agent) != nil
+}
+
+// NoteInitialised records a workspace, so that backups cover it and notice if it vanishes.
+func (c *Config) NoteInitialised(w workspace.Workspace) error {
+	return c.put(&c.settings, []string{"workspaces", w.Agent}, json5.Quote(host.Abbreviate(c.Home, w.Path)))
+}

@@ -1,0 +1,79 @@
+// Package config reads and edits openclaw.json, which the OpenClaw runtime owns, and our ws.json beside it.
+//
+// openclaw.json comes in two shapes: the specification's (workspace.path, agents.ID) and the
+// runtime's (agents.defaults, agents.entries). The runtime refuses to start on the former, so
+// both are read, and a key is only ever added in the shape that the file already has.
+package config
+
+import (
+	"cmp"
+	"path/filepath"
+	"strings"
+
+	"openclaw-ws/openclaw/internal/host"
+	"openclaw-ws/openclaw/internal/json5"
+)
+
+// Config is the loaded configuration.
+type Config struct {
+	Home     string // what ~ means
+	StateDir string
+	Path     string // of openclaw.json
+	Settings Settings
+
+	host     host.Host
+	profile  string // from --profile
+	main     *json5.Value
+	settings *json5.Value
+	sources  map[string]string // each file's text as it was parsed
+	dotenv   map[string]string
+}
+
+// Locate finds the configuration as the runtime does, without reading it.
+func Locate(h host.Host, profile string) *Config {
+	c := &Config{host: h, profile: profile, Home: h.Home, sources: map[string]string{}}
+	if override := c.getenv("OPENCLAW_HOME"); override != "" {
+		c.Home = host.Expand(h.Home, override)
+	}
+	c.StateDir = c.expand(cmp.Or(c.getenv("OPENCLAW_STATE_DIR"), "~/.openclaw"+profileSuffix(profile)))
+	c.Path = c.expand(cmp.Or(c.getenv("OPENCLAW_CONFIG_PATH"), filepath.Join(c.StateDir, "openclaw.json")))
+	return c
+}
+
+func profileSuffix(profile string) string {
+	if profile == "" || strings.EqualFold(profile, "default") {
+		return ""
+	}
+	return "-" + profile
+}
+
+// Load reads both files. Missing ones are empty.
+func (c *Config) Load() (err error) {
+	if c.main, err = c.read(c.Path, 0, new(int)); err != nil {
+		return err
+	}
+	if c.settings, err = c.read(c.SettingsPath(), 0, new(int)); err != nil {
+		return err
+	}
+	if c.Settings, err = c.readSettings(); err != nil {
+		return err
+	}
+	return c.validate()
+}
+
+// SettingsPath is the location of ws.json.
+func (c *Config) SettingsPath() string { return filepath.Join(filepath.Dir(c.Path), "ws.json") }
+
+func (c *Config) getenv(name string) string { return strings.TrimSpace(c.host.Getenv(name)) }
+func (c *Config) expand(path string) string { return host.Expand(c.Home, path) }
+
+// defaultWorkspace is the default agent's folder when the file names none.
+func (c *Config) defaultWorkspace() string {
+	switch {
+	case c.getenv("OPENCLAW_WORKSPACE_DIR") != "":
+		return c.expand(c.getenv("OPENCLAW_WORKSPACE_DIR"))
+	case c.getenv("OPENCLAW_STATE_DIR") != "":
+		return filepath.Join(c.StateDir, "workspace")
+	}
+	return c.expand("~/.openclaw" + profileSuffix(cmp.Or(c.profile, c.getenv("OPENCLAW_PROFILE"))) + "/workspace")
+}

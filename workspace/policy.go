@@ -1,0 +1,94 @@
+package workspace
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"openclaw-ws/openclaw/internal/disk"
+	"openclaw-ws/openclaw/internal/fault"
+	"openclaw-ws/openclaw/internal/text"
+)
+
+// Our own paths in a workspace.
+const (
+	PolicyFile = ".openclaw-ws"
+	VaultDir   = ".openclaw-vault"
+)
+
+const policyVersion = "1"
+
+// IsVaultPath reports whether a path lies in the vault.
+func IsVaultPath(name string) bool { return strings.HasPrefix(name, VaultDir+"/") }
+
+// Policy is what travels with a backup. Its file has one fact a line, so that two machines' edits always merge.
+type Policy struct {
+	Schedule  string
+	Sync      bool
+	Recipient string // the vault's public key
+	Allowed   []Allowance
+}
+
+// Allowance lets one value in one file be backed up.
+type Allowance struct{ Digest, Path string }
+
+// Policy reads the workspace's policy. With no file it is empty.
+func (w Workspace) Policy() (Policy, error) {
+	var policy Policy
+	data, err := disk.ReadOptional(w.File(PolicyFile))
+	for number, line := range strings.Split(text.Decode(data), "\n") {
+		key, value, _ := strings.Cut(strings.TrimSpace(line), " ")
+		understood := true
+		switch key {
+		case "version":
+			understood = value == policyVersion
+		case "schedule", "sync":
+			policy.Schedule, policy.Sync = value, key == "sync"
+		case "vault":
+			policy.Recipient = value
+		case "allow":
+			digest, quoted, _ := strings.Cut(value, " ")
+			name, err := strconv.Unquote(quoted)
+			policy.Allowed, understood = append(policy.Allowed, Allowance{digest, name}), err == nil
+		default:
+			understood = key == "" || key[0] == '#'
+		}
+		if !understood {
+			return policy, fault.Errorf("line %d of %s is not understood", number+1, w.File(PolicyFile)).
+				Fix("upgrade openclaw if a newer release wrote it; otherwise remove that line")
+		}
+	}
+	return policy, err
+}
+
+// EditPolicy changes the policy. The file is created only when there is something to say.
+func (w Workspace) EditPolicy(edit func(*Policy)) error {
+	policy, err := w.Policy()
+	if err != nil {
+		return err
+	}
+	before := policy.encode()
+	if edit(&policy); policy.encode() == before {
+		return nil
+	}
+	return disk.WriteFile(w.File(PolicyFile), []byte(policy.encode()), 0o644)
+}
+
+func (p Policy) encode() string {
+	lines := []string{"# Written by `openclaw ws`. It travels with the backup.", "version " + policyVersion}
+	if p.Schedule != "" && p.Sync {
+		lines = append(lines, "sync "+p.Schedule)
+	} else if p.Schedule != "" {
+		lines = append(lines, "schedule "+p.Schedule)
+	}
+	if p.Recipient != "" {
+		lines = append(lines, "vault "+p.Recipient)
+	}
+	for _, allowed := range p.Allowed {
+		if line := fmt.Sprintf("allow %s %q", allowed.Digest, allowed.Path); !slices.Contains(lines, line) {
+			lines = append(lines, line)
+		}
+	}
+	return strings.Join(lines, "\n") + "\n"
+}

@@ -1,0 +1,236 @@
+package workspace
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io/fs"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/text/unicode/norm"
+
+	"openclaw-ws/openclaw/internal/disk"
+	"openclaw-ws/openclaw/internal/fault"
+)
+
+// Limits of a workspace.
+const (
+	MaxDepth = 100
+	MaxFiles = 1_000_000
+)
+
+// WalkOptions says what a walk needs to know of the repository and the machine.
+type WalkOptions struct {
+	GlobalIgnore, GlobalAttributes string
+	FoldCase                       bool // core.ignorecase
+	Precompose                     bool // core.precomposeunicode
+	AssumeBlock                    bool // apply our ignore block even if .gitignore lacks it
+	// Saved, if set, reports whether a file, or anything in a folder, is in the last backup.
+	// As in git, ignore rules do not apply to such a file.
+	Saved func(name string, isDir bool) bool
+	Skip  []string // folders that are backed up by other means
+}
+
+// File is a regular file or symlink to back up.
+type File struct {
+	Path string
+	Stat disk.Stat
+	// IfData is set for a JSONL file that only our block ignores: it is backed up if it is plainly data.
+	IfData bool
+
+	rules *rules
+}
+
+// Omission is a path that a backup does not take, and why. A folder's path ends in a slash.
+type Omission struct {
+	Path   string `json:"path"`
+	Reason string `json:"reason"`
+}
+
+// Listing is what a walk found.
+type Listing struct {
+	Files     []File     // sorted by path
+	Ignored   []Omission // with the rule as the reason
+	Unread    []Omission // what could not be examined
+	EmptyDirs []string
+}
+
+type walker struct {
+	ctx     context.Context
+	root    string
+	options WalkOptions
+	spare   chan struct{}
+	group   sync.WaitGroup
+	count   atomic.Int64
+
+	mu      sync.Mutex
+	listing Listing
+}
+
+// folder is one folder's part of the result. Folders fill in parallel, and are joined in order at the end.
+type folder struct {
+	files []File
+	subs  []subfolder
+}
+
+type subfolder struct {
+	after int // how many of the parent's files sort before it
+	*folder
+}
+
+// Walk lists the workspace in parallel, without entering ignored folders or following symlinks.
+// A nested repository's files are listed like any others.
+func (w Workspace) Walk(ctx context.Context, options WalkOptions) (*Listing, error) {
+	rules, err := w.rootRules(options)
+	if err != nil {
+		return nil, err
+	}
+	entries, err := disk.List(w.Path)
+	if err != nil {
+		return nil, err
+	}
+	if options.Saved == nil {
+		options.Saved = func(string, bool) bool { return false }
+	}
+	walk := &walker{ctx: ctx, root: w.Path, options: options, spare: make(chan struct{}, runtime.GOMAXPROCS(0))}
+	top := new(folder)
+	walk.fill(top, "", entries, rules)
+	walk.group.Wait()
+	if walk.count.Load() > MaxFiles {
+		return nil, fault.Errorf("%s holds more than the limit of %d files", w.Path, MaxFiles).Fix("leave the largest folders out with `openclaw ws exclude PATH`")
+	}
+	listing := &walk.listing
+	listing.Files = top.flatten(make([]File, 0, walk.count.Load()))
+	byPath := func(a, b Omission) int { return strings.Compare(a.Path, b.Path) }
+	slices.SortFunc(listing.Ignored, byPath)
+	slices.SortFunc(listing.Unread, byPath)
+	slices.Sort(listing.EmptyDirs)
+	return listing, ctx.Err()
+}
+
+func (f *folder) flatten(files []File) []File {
+	taken := 0
+	for _, sub := range f.subs {
+		files, taken = sub.flatten(append(files, f.files[taken:sub.after]...)), sub.after
+	}
+	return append(files, f.files[taken:]...)
+}
+
+func (w *walker) note(list *[]Omission, name, reason string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	*list = append(*list, Omission{name, reason})
+}
+
+// enter reads a subfolder; dir ends in a slash.
+func (w *walker) enter(into *folder, dir string, rules *rules) {
+	if w.ctx.Err() != nil || w.count.Load() > MaxFiles {
+		return
+	}
+	entries, err := disk.List(w.root + "/" + dir)
+	if strings.Count(dir, "/") > MaxDepth {
+		err = fmt.Errorf("it is nested deeper than the limit of %d folders", MaxDepth)
+	}
+	// In order of strength. As in git, rules behind a symlink do not count.
+	for _, file := range [...]string{".git/info/exclude", IgnoreFile, ".gitattributes"} {
+		name, _, nested := strings.Cut(file, "/")
+		if err == nil && slices.ContainsFunc(entries, func(e disk.Entry) bool {
+			return e.Name == name && (nested && e.Stat.Mode.IsDir() || !nested && e.Stat.Mode.IsRegular())
+		}) {
+			rules, err = rules.with(w.root, dir[:len(dir)-1], dir+file)
+		}
+	}
+	switch {
+	case disk.Absent(err):
+	case err != nil:
+		reason := err.Error()
+		if direct, ok := err.(*fs.PathError); ok { //nolint:errorlint // a wrapped one names its own file
+			reason = disk.Reason(direct)
+		}
+		w.note(&w.listing.Unread, dir, reason)
+	case len(entries) == 0:
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		w.listing.EmptyDirs = append(w.listing.EmptyDirs, dir[:len(dir)-1])
+	default:
+		w.fill(into, dir, entries, rules)
+	}
+}
+
+func (w *walker) fill(into *folder, dir string, entries []disk.Entry, rules *rules) {
+	order := make([]*disk.Entry, len(entries))
+	for i := range entries {
+		entry := &entries[i]
+		if order[i] = entry; w.options.Precompose {
+			entry.Name = norm.NFC.String(entry.Name)
+		}
+		if entry.Stat.Mode.IsDir() {
+			entry.Name += "/" // which also sorts it as git does
+		}
+	}
+	slices.SortFunc(order, func(a, b *disk.Entry) int { return cmp.Compare(a.Name, b.Name) })
+	into.files = make([]File, 0, len(entries))
+	for _, entry := range order {
+		if entry.Name == ".git" || entry.Name == ".git/" || strings.HasPrefix(entry.Name, disk.TempPrefix) || disk.Absent(entry.Err) {
+			continue
+		}
+		file := File{Path: dir + entry.Name, Stat: entry.Stat, rules: rules}
+		if !w.admits(&file) {
+			continue
+		}
+		switch mode := entry.Stat.Mode; {
+		case entry.Err != nil:
+			w.note(&w.listing.Unread, file.Path, disk.Reason(entry.Err))
+		case mode.IsDir():
+			sub := subfolder{len(into.files), new(folder)}
+			into.subs = append(into.subs, sub)
+			w.descend(sub.folder, file.Path, rules)
+		case mode.IsRegular() || mode&fs.ModeSymlink != 0:
+			into.files = append(into.files, file)
+		default:
+			w.note(&w.listing.Ignored, file.Path, "a pipe, socket or device has no content")
+		}
+	}
+	w.count.Add(int64(len(into.files)))
+}
+
+func (w *walker) descend(into *folder, dir string, rules *rules) {
+	select {
+	case w.spare <- struct{}{}:
+		w.group.Go(func() {
+			w.enter(into, dir, rules)
+			<-w.spare
+		})
+	default:
+		w.enter(into, dir, rules)
+	}
+}
+
+// admits applies the ignore rules, and notes what they keep out.
+func (w *walker) admits(file *File) bool {
+	name, isDir := strings.CutSuffix(file.Path, "/")
+	if isDir && slices.Contains(w.options.Skip, name) {
+		return false
+	}
+	if w.options.Saved(name, isDir) || name == PolicyFile || IsVaultPath(file.Path) {
+		return true
+	}
+	match := file.rules.match(name, isDir)
+	if !match.Ignored {
+		return true
+	}
+	if file.IfData = match.Source == blockSource && match.Pattern == "*.jsonl" && file.Stat.Mode.IsRegular(); !file.IfData {
+		w.note(&w.listing.Ignored, file.Path, match.Pattern)
+	}
+	return file.IfData
+}
+
+// IgnoredByDefault reports whether a file is ignored by our block and by no rule of the user's.
+func (w Workspace) IgnoredByDefault(name string, options WalkOptions) bool {
+	rules, err := w.rulesFor(name, options)
+	return err == nil && rules.match(name, false).Source == blockSource
+}

@@ -1,0 +1,68 @@
+// Package workspace knows what an agent's folder is: its files, what a backup leaves out, and what the agent is given.
+package workspace
+
+import (
+	"path/filepath"
+	"time"
+
+	"openclaw-ws/openclaw/internal/fault"
+	"openclaw-ws/openclaw/internal/host"
+)
+
+// Access is what a sandboxed agent may do with its workspace.
+type Access string
+
+// The levels of access.
+const (
+	ReadWrite Access = "rw"
+	ReadOnly  Access = "ro"
+	NoAccess  Access = "none"
+)
+
+// Workspace is an agent's folder with its resolved settings.
+type Workspace struct {
+	Agent     string `json:"agent"`
+	Path      string `json:"path"`
+	Default   bool   `json:"default"`
+	Sandboxed bool   `json:"sandbox"`
+	Access    Access `json:"access"`
+
+	SandboxSessions bool   `json:"-"` // only sessions other than the main one are sandboxed
+	SandboxRoot     string `json:"-"`
+	Unlisted        bool   `json:"-"` // no agent in the configuration has this folder
+	Limits          Limits `json:"-"`
+	TimeZone        string `json:"-"`
+}
+
+// Limits says which files the agent is given, and how much of them.
+type Limits struct {
+	PerFile, Total     int
+	Required, Optional []string
+}
+
+// File returns the location of a workspace path.
+func (w Workspace) File(name string) string { return filepath.Join(w.Path, filepath.FromSlash(name)) }
+
+// Now returns the time in the user's zone.
+func (w Workspace) Now() (time.Time, error) {
+	if w.TimeZone == "" {
+		return time.Now(), nil
+	}
+	zone, err := time.LoadLocation(w.TimeZone)
+	if err != nil {
+		return time.Time{}, fault.Errorf("the time zone %q is unknown", w.TimeZone).
+			Fix("use a name such as Asia/Shanghai: `openclaw config set agents.defaults.userTimezone NAME`")
+	}
+	return time.Now().In(zone), nil
+}
+
+// CheckLocation refuses a workspace that is, or contains, a folder of credentials.
+func (w Workspace) CheckLocation(private ...string) error {
+	for _, dir := range private {
+		if _, inside := host.Within(host.RealPath(w.Path), host.RealPath(dir)); inside {
+			return fault.Errorf("%s cannot be a workspace: it takes in %s, where credentials are kept", w.Path, dir).
+				Fix("give the agent a folder of its own, such as ~/.openclaw/workspace")
+		}
+	}
+	return nil
+}
