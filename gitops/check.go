@@ -3,6 +3,7 @@ package gitops
 import (
 	"context"
 	"io"
+	"os"
 	"path/filepath"
 	"sync/atomic"
 
@@ -45,4 +46,46 @@ func (r *Repo) CheckPacks() error {
 		}
 	}
 	return nil
+}
+
+// CheckQuickly looks for what a power cut leaves behind plain git: files that were named but never
+// filled. It removes empty loose objects, and only then checks all that tip reaches.
+func (r *Repo) CheckQuickly(ctx context.Context, tip Hash) error {
+	if r.store.list(false); r.store.stump != "" {
+		return r.damaged("%s is cut short", r.store.stump)
+	}
+	suspect := false
+	for _, object := range r.looseObjects() {
+		if object.size == 0 {
+			suspect = os.Remove(object.path) == nil || suspect
+		}
+	}
+	if !suspect {
+		return nil
+	}
+	_, err := r.Check(ctx, []Hash{tip})
+	return err
+}
+
+type looseObject struct {
+	hash Hash
+	path string
+	size int64
+}
+
+func (r *Repo) looseObjects() []looseObject {
+	var objects []looseObject
+	folders, _ := disk.List(r.store.dir)
+	for _, folder := range folders {
+		if len(folder.Name) != 2 {
+			continue
+		}
+		entries, _ := disk.List(filepath.Join(r.store.dir, folder.Name))
+		for _, entry := range entries {
+			if hash, ok := ParseHash(folder.Name + entry.Name); ok && entry.Err == nil {
+				objects = append(objects, looseObject{hash, filepath.Join(r.store.dir, folder.Name, entry.Name), entry.Stat.Size})
+			}
+		}
+	}
+	return objects
 }

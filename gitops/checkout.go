@@ -39,8 +39,12 @@ func (r *Repo) Checkout(ctx context.Context, root string, files Files, tap func(
 	write := func(file *File) error {
 		r.Progress("Writing", int(done.Add(1)), len(files))
 		target, err := localPath(root, file.Path)
+		var copied io.Writer
+		if tap != nil {
+			copied = tap(file.Path)
+		}
 		if err == nil {
-			file.Stat, err = r.create(target, file.Version, tap(file.Path))
+			file.Stat, err = r.create(target, file.Version, copied)
 		}
 		if !cannotHold(err) {
 			return err

@@ -84,7 +84,7 @@ func readWithIncludes(home, gitDir, file string, depth int) (Config, error) {
 	if depth > 10 {
 		return nil, fmt.Errorf("%s: includes nest more than 10 deep; remove the loop", file)
 	}
-	own, err := readConfig(file)
+	own, err := ReadConfig(file)
 	var all Config
 	for _, setting := range own {
 		all = append(all, setting)
@@ -123,7 +123,8 @@ func includeApplies(setting Setting, home, gitDir string) bool {
 	return matcher.MatchPath(strings.TrimPrefix(filepath.ToSlash(gitDir), "/"), true)
 }
 
-func readConfig(path string) (Config, error) {
+// ReadConfig reads one file, without its includes. A missing one is empty.
+func ReadConfig(path string) (Config, error) {
 	data, err := disk.ReadOptional(path)
 	if err != nil {
 		return nil, err

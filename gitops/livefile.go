@@ -22,7 +22,7 @@ var ErrObstructed = errors.New("it cannot be written here")
 func Live(root, name string) (File, error) {
 	file := File{Path: name}
 	target, err := localPath(root, name)
-	if err != nil || obstacle(root, name) != "" {
+	if err != nil || Obstacle(root, name) != "" {
 		return file, nil //nolint:nilerr // no file can have that path
 	}
 	stat, err := disk.Lstat(target)
@@ -40,8 +40,8 @@ func Live(root, name string) (File, error) {
 	return file, nil
 }
 
-// obstacle returns the parent of name that is a file or symlink, if there is one.
-func obstacle(root, name string) string {
+// Obstacle returns the parent of name that is a file or symlink, if there is one.
+func Obstacle(root, name string) string {
 	for i, c := range name {
 		if c != '/' {
 			continue
@@ -65,7 +65,7 @@ func (r *Repo) Replace(root string, seen File, version Version) error {
 	if !version.Exists() {
 		return remove(root, target, seen)
 	}
-	if blocker := obstacle(root, seen.Path); blocker != "" {
+	if blocker := Obstacle(root, seen.Path); blocker != "" {
 		return fmt.Errorf("%w: %s is not a folder", ErrObstructed, blocker)
 	}
 	if version.Mode == Submodule {
@@ -151,7 +151,7 @@ func remove(root, target string, seen File) error {
 
 // Submodules lists the paths that the .gitmodules file in root declares.
 func Submodules(root string) []string {
-	config, _ := readConfig(filepath.Join(root, ".gitmodules")) // a broken file declares none
+	config, _ := ReadConfig(filepath.Join(root, ".gitmodules")) // a broken file declares none
 	var paths []string
 	for _, setting := range config {
 		if setting.Section == "submodule" && setting.Name == "path" {

@@ -13,6 +13,9 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 )
 
+// ErrBadTransfer means that a server sent a pack that does not hold together.
+var ErrBadTransfer = errors.New("the data from the remote is damaged")
+
 // ReceivePack stores a pack that a server sends, naming each object by its content.
 // go-git's parser holds whole objects in memory; this one streams them.
 func (r *Repo) ReceivePack(from io.Reader) error {
@@ -32,7 +35,7 @@ func (r *Repo) ReceivePack(from io.Reader) error {
 		entries, err = p.nameObjects(r.Progress)
 	}
 	if err != nil {
-		return fmt.Errorf("the data from the remote is damaged: %w", err)
+		return fmt.Errorf("%w: %w", ErrBadTransfer, err)
 	}
 	if len(entries) > 0 {
 		_, err = r.installPack(file, checksum, entries)

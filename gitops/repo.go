@@ -13,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strconv"
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing"
@@ -69,7 +70,7 @@ func Open(dir string) (*Repo, error) {
 		return nil, err
 	}
 	repo.shallow = string(shallow)
-	if repo.Config, err = readConfig(repo.Path("config")); err != nil {
+	if repo.Config, err = ReadConfig(repo.Path("config")); err != nil {
 		return nil, err
 	}
 	return repo, repo.checkFormat()
@@ -100,10 +101,14 @@ func Init(dir, branch string, bare bool) (*Repo, error) {
 	}
 	config := fmt.Sprintf("[core]\n\trepositoryformatversion = 0\n\tbare = %t\n", bare)
 	if !bare {
-		config += probeFileSystem(dir)
+		for _, setting := range (&Repo{Dir: dir}).ProbeFileSystem() {
+			config, _ = setConfig(config, setting[0], setting[1]) // what we wrote parses
+		}
 	}
-	if err := disk.WriteFile(filepath.Join(dir, "config"), []byte(config), 0o600); err != nil {
-		return nil, err
+	if path := filepath.Join(dir, "config"); !disk.Exists(path) {
+		if err := disk.WriteFile(path, []byte(config), 0o600); err != nil {
+			return nil, err
+		}
 	}
 	// HEAD is what makes the folder a repository, so it comes last.
 	if err := disk.WriteFile(filepath.Join(dir, "HEAD"), []byte(symbolicPrefix+BranchRef(branch)+"\n"), 0o644); err != nil {
@@ -115,22 +120,20 @@ func Init(dir, branch string, bare bool) (*Repo, error) {
 	return Open(dir)
 }
 
-// probeFileSystem returns the core settings that git init would record for this disk.
-func probeFileSystem(dir string) string {
-	probe := filepath.Join(dir, disk.TempPrefix+"probe")
+// ProbeFileSystem returns the core settings that git init would record for this disk.
+func (r *Repo) ProbeFileSystem() [][2]string {
+	probe := r.Path(disk.TempPrefix + "probe")
 	defer os.Remove(probe)
 	_ = os.WriteFile(probe, nil, 0o600)
 	before, _ := disk.Lstat(probe)
 	_ = os.Chmod(probe, 0o700)
 	after, _ := disk.Lstat(probe)
-	settings := fmt.Sprintf("\tfilemode = %t\n", before.Mode != after.Mode)
-	if disk.Exists(filepath.Join(dir, "OBJECTS")) {
-		settings += "\tignorecase = true\n"
+	flag := map[bool]string{true: "true"}
+	return [][2]string{
+		{"core.filemode", strconv.FormatBool(before.Mode != after.Mode)},
+		{"core.ignorecase", flag[disk.Exists(r.Path("OBJECTS"))]},
+		{"core.precomposeunicode", flag[runtime.GOOS == "darwin"]},
 	}
-	if runtime.GOOS == "darwin" {
-		settings += "\tprecomposeunicode = true\n"
-	}
-	return settings
 }
 
 // Close releases the open pack files.

@@ -38,6 +38,7 @@ type store struct {
 	listed bool
 	dirs   []string // dir and its alternates
 	packs  []*pack  // smallest first: recent objects are in the small ones
+	stump  string   // a pack or index that is too short to be one
 	cache  objectCache
 }
 
@@ -88,6 +89,9 @@ func (s *store) list(refresh bool) []*pack {
 		entries, _ := disk.List(filepath.Join(dir, "pack"))
 		for _, entry := range entries {
 			name, ok := strings.CutSuffix(entry.Name, ".pack")
+			if entry.Err == nil && (ok && entry.Stat.Size < int64(packHeaderSize+hashSize) || strings.HasSuffix(name, ".idx") && entry.Stat.Size < indexNamesAt) {
+				s.stump = entry.Name
+			}
 			if !ok || name[0] == '.' {
 				continue
 			}

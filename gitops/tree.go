@@ -77,6 +77,13 @@ func (f Files) Find(path string) File {
 	return File{}
 }
 
+// MarkUnwritten notes that the file at path could not be put on this disk.
+func (f Files) MarkUnwritten(path string) {
+	if i := f.search(path); i < len(f) && f[i].Path == path {
+		f[i].Unwritten = true
+	}
+}
+
 // Under returns the files inside dir.
 func (f Files) Under(dir string) Files {
 	return f[f.search(dir+"/"):f.search(dir+"0")] // '0' follows '/'
@@ -106,13 +113,17 @@ func (f Files) Compare(next Files) []Change {
 	return changes
 }
 
-// Apply returns a copy of f in which each change's path has its New version.
+// Apply returns a copy of f in which each change's path has its New version. Of two for one path, the later counts.
 func (f Files) Apply(changes []Change) Files {
 	result := slices.Clone(f)
+	added := map[string]int{}
 	for _, change := range changes {
 		if i := f.search(change.Path); i < len(f) && f[i].Path == change.Path {
 			result[i] = File{Path: change.Path, Version: change.New}
+		} else if i, again := added[change.Path]; again {
+			result[i].Version = change.New
 		} else {
+			added[change.Path] = len(result)
 			result = append(result, File{Path: change.Path, Version: change.New})
 		}
 	}
@@ -261,6 +272,37 @@ func (c Change) isFolder() bool { return c.Old.Mode == Folder || c.New.Mode == F
 func (r *Repo) Diff(from, to Hash) ([]Change, error) {
 	changes, err := r.diffTrees(nil, from, to, "", 0)
 	return slices.DeleteFunc(changes, Change.isFolder), err
+}
+
+// DiffWithin is Diff for some files and folders only. No paths stand for all.
+func (r *Repo) DiffWithin(from, to Hash, paths []string) ([]Change, error) {
+	if len(paths) == 0 || slices.Contains(paths, ".") {
+		return r.Diff(from, to)
+	}
+	var changes []Change
+	for _, path := range paths {
+		older, olderErr := r.Lookup(from, path)
+		newer, newerErr := r.Lookup(to, path)
+		if err := cmp.Or(olderErr, newerErr); err != nil {
+			return nil, err
+		} else if older == newer {
+			continue
+		}
+		var folders [2]Hash
+		for i, version := range []*Version{&older, &newer} {
+			if version.Mode == Folder {
+				folders[i], *version = version.Hash, Version{}
+			}
+		}
+		if older != newer {
+			changes = append(changes, Change{path, older, newer})
+		}
+		var err error
+		if changes, err = r.diffTrees(changes, folders[0], folders[1], path+"/", 0); err != nil {
+			return nil, err
+		}
+	}
+	return slices.DeleteFunc(changes, Change.isFolder), nil
 }
 
 // Files lists a commit's files. The zero commit has none.

@@ -86,17 +86,9 @@ func (r *Repo) membersOf(packs []*pack) (members map[Hash]bool, loose []string) 
 			members[Hash(p.name(i))] = true
 		}
 	}
-	folders, _ := os.ReadDir(r.store.dir)
-	for _, folder := range folders {
-		if len(folder.Name()) != 2 {
-			continue
-		}
-		entries, _ := disk.List(filepath.Join(r.store.dir, folder.Name()))
-		for _, entry := range entries {
-			if hash, ok := ParseHash(folder.Name() + entry.Name); ok && entry.Stat.Size > 0 {
-				members[hash] = true
-				loose = append(loose, filepath.Join(r.store.dir, folder.Name(), entry.Name))
-			}
+	for _, object := range r.looseObjects() {
+		if object.size > 0 {
+			members[object.hash], loose = true, append(loose, object.path)
 		}
 	}
 	return members, loose

@@ -55,7 +55,10 @@ func (s *Scanner) report(findings []Finding, path string, line int, rule, value 
 	mac := hmac.New(sha256.New, s.Key())
 	mac.Write([]byte(path + "\x00" + value))
 	finding := Finding{Path: path, Line: line, Rule: rule, Fingerprint: hex.EncodeToString(mac.Sum(nil)[:8])}
-	if slices.Contains(findings, finding) || s.Allowed != nil && s.Allowed(finding, strings.Clone(value)) {
+	if s.Allowed != nil && s.Allowed(finding, strings.Clone(value)) {
+		return findings
+	}
+	if finding.Path = Mask("", path); slices.Contains(findings, finding) {
 		return findings
 	}
 	return append(findings, finding)

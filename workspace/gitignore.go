@@ -132,3 +132,18 @@ func (w Workspace) Ignores(name string, options WalkOptions) bool {
 	rules, err := w.rulesFor(name, options)
 	return err == nil && rules.match(name, false).Ignored
 }
+
+// HideFromGit adds folders to the repository's own exclude file, which does not travel.
+func (w Workspace) HideFromGit(dirs []string) error {
+	for _, dir := range dirs {
+		path, line := w.File(".git/info/exclude"), Pattern(dir)+"/\n"
+		old, err := disk.ReadOptional(path)
+		if err == nil && !strings.Contains("\n"+string(old), "\n"+line) {
+			err = disk.WriteFile(path, []byte(text.Terminated(string(old))+line), 0o644)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -63,14 +63,14 @@ func (w Workspace) Policy() (Policy, error) {
 }
 
 // EditPolicy changes the policy. The file is created only when there is something to say.
-func (w Workspace) EditPolicy(edit func(*Policy)) error {
+func (w Workspace) EditPolicy(edit func(*Policy) error) error {
 	policy, err := w.Policy()
 	if err != nil {
 		return err
 	}
 	before := policy.encode()
-	if edit(&policy); policy.encode() == before {
-		return nil
+	if err := edit(&policy); err != nil || policy.encode() == before {
+		return err
 	}
 	return disk.WriteFile(w.File(PolicyFile), []byte(policy.encode()), 0o644)
 }

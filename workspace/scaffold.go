@@ -87,3 +87,9 @@ func (w Workspace) Scaffold(options Scaffold) ([]string, error) {
 	}
 	return written, nil
 }
+
+// IsOnboarding reports whether the runtime has yet to seed the workspace, or to finish its first conversation.
+func (w Workspace) IsOnboarding() bool {
+	ritual, _ := disk.ReadOptional(w.File(OnboardingFile)) // unreadable is not pending
+	return w.IsEmpty() || ritual != nil && !IsTemplate(OnboardingFile, string(ritual)) && !disk.Exists(w.File(MemoryDir))
+}

@@ -58,8 +58,9 @@ func createFolder(path, branch string) error {
 	return err
 }
 
-func (s *folderSession) Refs() gitops.Refs { return s.refs }
-func (s *folderSession) Close()            { s.repo.Close() }
+func (s *folderSession) Refs() gitops.Refs    { return s.refs }
+func (s *folderSession) Folder() *gitops.Repo { return s.repo }
+func (s *folderSession) Close()               { s.repo.Close() }
 
 func (s *folderSession) Head() string {
 	head, _ := s.repo.HeadRef() // a remote needs no HEAD

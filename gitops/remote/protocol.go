@@ -55,8 +55,9 @@ func handshake(ctx context.Context, s service) (Session, error) {
 	return session, nil
 }
 
-func (s *smartSession) Refs() gitops.Refs { return s.advertised.References }
-func (s *smartSession) Close()            { s.service.close() }
+func (s *smartSession) Refs() gitops.Refs    { return s.advertised.References }
+func (s *smartSession) Folder() *gitops.Repo { return nil }
+func (s *smartSession) Close()               { s.service.close() }
 
 func (s *smartSession) Head() string {
 	for _, symref := range s.advertised.Capabilities.Get(capability.SymRef) {

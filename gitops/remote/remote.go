@@ -47,6 +47,8 @@ type Session interface {
 	Push(ctx context.Context, from *gitops.Repo, commits []*gitops.Commit, updates []gitops.Update) error
 	// Fetch stores what wants reach and haves do not.
 	Fetch(ctx context.Context, into *gitops.Repo, wants, haves []gitops.Hash) error
+	// Folder returns the repository of a path remote, or nil.
+	Folder() *gitops.Repo
 	Close()
 }
 

@@ -50,6 +50,21 @@ func WriteFrom(path string, perm fs.FileMode, fill func(io.Writer) error) error 
 	return Publish(temp, path)
 }
 
+// WriteNew is WriteFrom, but fails with fs.ErrExist rather than replace anything.
+func WriteNew(path string, perm fs.FileMode, fill func(io.Writer) error) error {
+	temp, err := WriteTemp(filepath.Dir(path), perm, fill)
+	if err != nil {
+		return err
+	}
+	defer os.Remove(temp)
+	if os.Link(temp, path) == nil {
+		return SyncDir(filepath.Dir(path))
+	} else if Exists(path) {
+		return &fs.PathError{Op: "create", Path: path, Err: fs.ErrExist}
+	}
+	return Publish(temp, path) // this file system has no hard links
+}
+
 // Copy durably copies a regular file with its permissions, or a symlink as a link.
 func Copy(from, to string) error {
 	if link, err := os.Readlink(from); err == nil {
@@ -61,6 +76,14 @@ func Copy(from, to string) error {
 	}
 	defer file.Close()
 	return WriteFrom(to, stat.Mode.Perm(), From(file))
+}
+
+// MoveTree renames a folder or, across file systems, copies it.
+func MoveTree(from, to string) error {
+	if Rename(from, to) == nil {
+		return nil
+	}
+	return os.CopyFS(to, os.DirFS(from))
 }
 
 // Bytes returns a fill function that writes data.
@@ -110,6 +133,18 @@ func WriteJSON[T any](path string, value T) error {
 		return err
 	}
 	return WriteFile(path, append(data, '\n'), 0o600)
+}
+
+// CacheJSON stores a value that may be lost in a power cut. The caller must be its only writer.
+func CacheJSON[T any](path string, value T) error {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	if err := os.WriteFile(path+".new", data, 0o600); err != nil {
+		return err
+	}
+	return Rename(path+".new", path)
 }
 
 // ReadJSON reads what WriteJSON wrote. A missing file gives the zero value.

@@ -52,3 +52,14 @@ func Open(r io.Reader, key string) (io.Reader, error) {
 	}
 	return plain, err
 }
+
+// RecipientOf returns the public key that belongs to a recovery key, or "" if it is none.
+func RecipientOf(key string) string {
+	identities, _ := age.ParseIdentities(strings.NewReader(strings.ToUpper(strings.TrimSpace(key))))
+	for _, identity := range identities {
+		if own, ok := identity.(*age.X25519Identity); ok {
+			return own.Recipient().String()
+		}
+	}
+	return ""
+}

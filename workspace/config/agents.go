@@ -210,3 +210,15 @@ func (c *Config) WasInitialised(w workspace.Workspace) bool {
 func (c *Config) NoteInitialised(w workspace.Workspace) error {
 	return c.put(&c.settings, []string{"workspaces", w.Agent}, json5.Quote(host.Abbreviate(c.Home, w.Path)))
 }
+
+// IsBlank reports whether nothing says who the default agent is, or where it lives.
+func (c *Config) IsBlank() bool {
+	roster := c.roster()
+	return len(roster) == 1 && roster[0].value == nil && !c.hasSpecShape() &&
+		c.folderOf(roster[0]) == c.expand("~/.openclaw/workspace") && c.main.Get("agents", "defaults", "workspace") == nil
+}
+
+// NameDefault gives a blank configuration its one agent.
+func (c *Config) NameDefault(id, path string) error {
+	return c.put(&c.main, append(c.newEntry(id).key, "workspace"), json5.Quote(host.Abbreviate(c.Home, path)))
+}

@@ -3,6 +3,7 @@ package config
 import (
 	"cmp"
 	"errors"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,16 +17,25 @@ import (
 // ErrBadInput marks a key or value that cannot be set.
 var ErrBadInput = errors.New("cannot set it")
 
-// SpecKeys are the specification's keys that name no agent.
-var SpecKeys = []string{
+// specKeys are the specification's keys that name no agent.
+var specKeys = []string{
 	"workspace.path", "workspace.bootstrap.maxChars", "workspace.bootstrap.required", "workspace.bootstrap.optional", "agents.defaults.sandbox",
+}
+
+// Keys lists the keys that name no agent.
+func Keys() []string {
+	keys := slices.Clone(specKeys)
+	for _, name := range slices.Sorted(maps.Keys(settingDefaults)) {
+		keys = append(keys, "ws."+name)
+	}
+	return keys
 }
 
 // IsOurs reports whether a key is the specification's or ws.json's, and so unknown to the runtime.
 func IsOurs(key string) bool {
 	path := strings.Split(key, ".")
 	_, perAgent := agentOfKey(path)
-	return path[0] == "workspace" || path[0] == "ws" || slices.Contains(SpecKeys, key) || perAgent
+	return path[0] == "workspace" || path[0] == "ws" || slices.Contains(specKeys, key) || perAgent
 }
 
 // agentOfKey reads agents.ID.workspace and agents.ID.workspaceAccess.

@@ -1,0 +1,114 @@
+package cmd
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"openclaw-ws/openclaw/cmd/ui"
+	"openclaw-ws/openclaw/internal/text"
+	"openclaw-ws/openclaw/workspace"
+	"openclaw-ws/openclaw/workspace/backup"
+)
+
+func (a *app) listCommand() *cobra.Command {
+	return a.leaf(help{use: "list", short: "List the agents, their workspaces and access", example: "openclaw ws list"}, cobra.NoArgs, a.runList)
+}
+
+func (a *app) runList(context.Context, []string) error {
+	type listed struct {
+		workspace.Workspace
+		Initialised bool `json:"initialised"`
+	}
+	var document workspaces[listed]
+	var rows [][]string
+	yes := map[bool]string{true: "yes", false: "no"}
+	for _, w := range a.Config.Workspaces() {
+		initialised := backup.IsInitialised(w)
+		document.Workspaces = append(document.Workspaces, listed{w, initialised})
+		name := w.Agent + map[bool]string{true: " (default)"}[w.Default] + map[bool]string{true: " (no agent)"}[w.Unlisted]
+		rows = append(rows, []string{name, w.Path, string(w.Access), yes[w.Sandboxed || w.SandboxSessions], yes[initialised]})
+	}
+	ui.Emit(a.ui, document)
+	a.ui.Table([]string{"AGENT", "WORKSPACE", "ACCESS", "SANDBOX", "BACKED UP"}, rows)
+	return nil
+}
+
+type contextDocument struct {
+	Files  []workspace.Bootstrap `json:"files"`
+	Notes  []workspace.Note      `json:"notes"`
+	Skills []workspace.Skill     `json:"skills"`
+}
+
+func (a *app) contextCommand() *cobra.Command {
+	var stats bool
+	c := a.inWorkspace(help{
+		use: "context", short: "Print what the agent is given",
+		long:    "That is the bootstrap files in order, each cut to its limit; today's and yesterday's notes;\nand each skill's path and description.",
+		example: "openclaw ws context\nopenclaw ws context --stats",
+	}, cobra.NoArgs, func(_ context.Context, w workspace.Workspace, _ []string) error {
+		now, err := w.Now()
+		if err != nil {
+			return err
+		}
+		document := contextDocument{Skills: w.Skills()}
+		document.Files = slices.DeleteFunc(w.Bootstrap(), func(file workspace.Bootstrap) bool { return file.Missing && !file.Required })
+		if document.Notes, err = w.NotesOf(now.AddDate(0, 0, -1), now); err != nil {
+			return err
+		}
+		if ui.Emit(a.ui, document); stats {
+			a.printBudget(document.Files, w.Limits.Total)
+		} else {
+			a.printContext(document)
+		}
+		return nil
+	})
+	c.Flags().BoolVar(&stats, "stats", false, "draw each file's share of the budget")
+	return c
+}
+
+func (a *app) printContext(document contextDocument) {
+	out := a.ui.Content()
+	section := func(title, body string) { fmt.Fprintf(out, "## %s\n\n%s\n", title, text.Terminated(body)) }
+	for _, file := range document.Files {
+		switch {
+		case file.Missing:
+			section(file.Name, "[missing file: "+file.Name+"]")
+		case file.Problem != "":
+			section(file.Name, "[not loaded: "+file.Problem+"]")
+		default:
+			section(file.Name, file.Content)
+		}
+	}
+	for _, note := range document.Notes {
+		section(note.Path, note.Content)
+	}
+	for i, skill := range document.Skills {
+		if i == 0 {
+			fmt.Fprint(out, "## Skills\n\n")
+		}
+		fmt.Fprintf(out, "- %s: %s\n", skill.Path, skill.Description)
+	}
+}
+
+func (a *app) printBudget(files []workspace.Bootstrap, total int) {
+	var rows [][]string
+	row := func(name string, given int, note string) {
+		rows = append(rows, []string{name, fmt.Sprintf("%6s", text.Grouped(given)), ui.Bar(given, total), fmt.Sprintf("%3s%%", strconv.Itoa(100*given/total)), note})
+	}
+	used := 0
+	for _, file := range files {
+		given, note := min(file.Chars, file.Limit), file.Problem
+		if used += given; file.Missing {
+			note = "missing"
+		} else if file.Cut() {
+			note = "cut from " + text.Grouped(file.Chars)
+		}
+		row(file.Name, given, note)
+	}
+	row("total", used, "of "+text.Grouped(total))
+	a.ui.Table([]string{"FILE", " CHARS", "SHARE OF THE BUDGET", "", ""}, rows)
+}

@@ -1,0 +1,20 @@
+package cmd
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"os/signal"
+)
+
+// become runs another program with our streams, and returns its exit code.
+func become(program string, args, env []string) error {
+	signal.Ignore(os.Interrupt) // the console sends it to the child too
+	child := exec.Command(program, args...)
+	child.Env, child.Stdin, child.Stdout, child.Stderr = env, os.Stdin, os.Stdout, os.Stderr
+	err := child.Run()
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		return exitCode(exit.ExitCode())
+	}
+	return err
+}

@@ -1,0 +1,104 @@
+package cmd
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"openclaw-ws/openclaw/internal/fault"
+	"openclaw-ws/openclaw/workspace"
+)
+
+func init() { cobra.EnableCommandSorting = false }
+
+// help is what a command says of itself.
+type help struct {
+	use, short, long, example string
+}
+
+func (h help) command() *cobra.Command {
+	return &cobra.Command{
+		Use: h.use, Short: h.short, Long: strings.TrimSpace(h.short + ".\n\n" + h.long),
+		Example: "  " + strings.ReplaceAll(h.example, "\n", "\n  "), ValidArgsFunction: cobra.NoFileCompletions,
+	}
+}
+
+// group returns a command that only holds others. An unknown one is wrong usage, where cobra would print help and succeed.
+func group(use, short, example string, commands ...*cobra.Command) *cobra.Command {
+	c := help{use: use, short: short, example: example}.command()
+	c.AddCommand(commands...)
+	c.Args, c.SuggestionsMinimumDistance, c.DisableFlagsInUseLine = cobra.ArbitraryArgs, 2, true
+	c.RunE = func(c *cobra.Command, args []string) error {
+		if json, _ := c.Flags().GetBool("json"); len(args) == 0 && json {
+			return fmt.Errorf("%s needs a command", c.CommandPath())
+		} else if len(args) == 0 {
+			return c.Help()
+		}
+		problem := fault.Errorf("%s has no command %q", c.CommandPath(), args[0])
+		if similar := c.SuggestionsFor(args[0]); len(similar) > 0 {
+			return problem.Fix("did you mean `%s %s`?", c.CommandPath(), similar[0])
+		}
+		return problem
+	}
+	return c
+}
+
+// leaf returns a command that runs with the configuration loaded.
+func (a *app) leaf(h help, args cobra.PositionalArgs, run func(ctx context.Context, args []string) error) *cobra.Command {
+	c := h.command()
+	c.Args = func(c *cobra.Command, given []string) error {
+		if err := args(c, given); err != nil {
+			return fault.Errorf("wrong arguments: %w", err).Fix("usage: %s", c.UseLine())
+		}
+		return nil
+	}
+	c.RunE = func(c *cobra.Command, args []string) error {
+		a.started = true
+		if err := a.load(); err != nil {
+			return err
+		}
+		return run(c.Context(), args)
+	}
+	return c
+}
+
+// inWorkspace returns a command that works on one workspace: the chosen one, or the default agent's.
+func (a *app) inWorkspace(h help, args cobra.PositionalArgs, run func(ctx context.Context, w workspace.Workspace, args []string) error) *cobra.Command {
+	return a.leaf(h, args, func(ctx context.Context, args []string) error {
+		w, err := a.one()
+		if err != nil {
+			return err
+		}
+		return run(ctx, w, args)
+	})
+}
+
+func (a *app) selectorFlags(c *cobra.Command) {
+	c.PersistentFlags().StringVar(&a.dir, "workspace", "", "work on the workspace in `DIR`")
+	c.PersistentFlags().StringVar(&a.agent, "agent", "", "work on the workspace of agent `ID`")
+	_ = c.MarkPersistentFlagDirname("workspace") // fails only for an unknown flag
+	_ = c.RegisterFlagCompletionFunc("agent", a.complete(func(workspace.Workspace) (ids []string) {
+		for _, w := range a.Config.Workspaces() {
+			ids = append(ids, w.Agent)
+		}
+		return ids
+	}))
+}
+
+// complete offers those of a workspace's candidates that fit what has been typed.
+func (a *app) complete(candidates func(workspace.Workspace) []string) cobra.CompletionFunc {
+	return func(_ *cobra.Command, _ []string, typed string) (fitting []string, _ cobra.ShellCompDirective) {
+		if a.load() != nil {
+			return nil, cobra.ShellCompDirectiveError
+		}
+		w, _ := a.one() // an unknown agent has no candidates
+		for _, candidate := range candidates(w) {
+			if strings.HasPrefix(candidate, typed) {
+				fitting = append(fitting, candidate)
+			}
+		}
+		return fitting, cobra.ShellCompDirectiveNoFileComp
+	}
+}

@@ -1,0 +1,93 @@
+package cmd
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"openclaw-ws/openclaw/cmd/ui"
+	"openclaw-ws/openclaw/secrets"
+	"openclaw-ws/openclaw/workspace/config"
+)
+
+const keysHelp = `Keys:
+  workspace.path                    the default agent's workspace
+  workspace.bootstrap.maxChars      how much of one bootstrap file the agent is given
+  workspace.bootstrap.required      the files that must exist
+  workspace.bootstrap.optional      the files that may
+  agents.ID.workspace               another agent's workspace
+  agents.ID.workspaceAccess         rw, ro or none
+  agents.defaults.sandbox           true or false
+  agents.defaults.userTimezone      the zone that dates daily notes
+  ws.maxFileSize                    larger files are held back (95MiB)
+  ws.timeout                        how long to wait for a remote (30s)
+  ws.notify                         desktop notifications from the schedule (true)
+  ws.alertCommand                   a command that gets each alert as JSON on stdin
+  ws.pingUrl                        fetched after each good scheduled run
+
+Each is written where it takes effect, in a form that the OpenClaw runtime accepts.`
+
+func (a *app) configCommand() *cobra.Command {
+	c := group("config", "Read and change settings", "openclaw config get workspace.path",
+		a.leaf(help{use: "get KEY", short: "Print the value that is in force", long: keysHelp, example: "openclaw config get workspace.path"}, cobra.ExactArgs(1), a.runGet),
+		a.leaf(help{use: "set KEY VALUE", short: "Change one value, and no other byte of the file", example: "openclaw config set workspace.path ~/my-workspace"}, cobra.ExactArgs(2), a.runSet),
+		a.leaf(help{use: "unset KEY", short: "Remove one value", example: "openclaw config unset ws.pingUrl"}, cobra.ExactArgs(1), a.runUnset))
+	c.Long += "\n\n" + keysHelp
+	for _, command := range c.Commands() {
+		command.ValidArgsFunction = cobra.FixedCompletions(config.Keys(), cobra.ShellCompDirectiveNoFileComp)
+	}
+	return c
+}
+
+type configDocument struct {
+	Key   string          `json:"key"`
+	Value json.RawMessage `json:"value"`
+}
+
+func (a *app) runGet(_ context.Context, args []string) error {
+	key := args[0]
+	value, err := a.Config.Get(key)
+	if err != nil {
+		return err
+	}
+	// The runtime keeps its tokens in the same file.
+	if labelled := fmt.Sprintf("%q: %s", key[strings.LastIndexByte(key, '.')+1:], value); !config.IsOurs(key) && secrets.Mask("config.json", labelled) != labelled {
+		if value = secrets.Mask("config.json", value); !json.Valid([]byte(value)) || !strings.Contains(value, "[secret]") {
+			value = `"[secret]"`
+		}
+	}
+	ui.Emit(a.ui, configDocument{key, json.RawMessage(value)})
+	_ = json.Unmarshal([]byte(value), &value) // a string is printed bare, and all else as JSON
+	a.ui.Important(ui.Plain.Of(value))
+	return nil
+}
+
+func (a *app) runSet(ctx context.Context, args []string) error {
+	return a.Config.Edit(ctx, func() error {
+		written, err := a.Config.Set(args[0], args[1])
+		if err == nil {
+			a.reportEdit(args[0], "set "+written)
+		}
+		return err
+	})
+}
+
+func (a *app) runUnset(ctx context.Context, args []string) error {
+	return a.Config.Edit(ctx, func() error {
+		err := a.Config.Unset(args[0])
+		if err == nil {
+			a.reportEdit(args[0], args[0]+" is not set now")
+		}
+		return err
+	})
+}
+
+func (a *app) reportEdit(key, done string) {
+	ui.Emit(a.ui, struct {
+		Key string `json:"key"`
+	}{key})
+	a.ui.Done(done)
+}

@@ -1,0 +1,61 @@
+package cmd
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"openclaw-ws/openclaw/cmd/ui"
+	"openclaw-ws/openclaw/internal/host"
+	"openclaw-ws/openclaw/workspace"
+	"openclaw-ws/openclaw/workspace/backup"
+)
+
+func (a *app) restoreCommand() *cobra.Command {
+	var o backup.RestoreOptions
+	c := a.inWorkspace(help{
+		use: "restore [PATH...]", short: "Bring files back",
+		long: `Without --at, files go back to the last backup, and a deleted one comes back as it last was.
+With --at, files that did not exist then are removed, unless they are ignored or held.
+The present state is saved first, so every restore can be undone.
+
+` + whenHelp,
+		example: "openclaw ws restore MEMORY.md --at yesterday\nopenclaw ws restore memory/2026-02-01.md\nopenclaw ws restore --at before-upgrade --to ~/old-agent",
+	}, cobra.ArbitraryArgs, func(ctx context.Context, w workspace.Workspace, args []string) (err error) {
+		if o.Paths, err = a.relative(w, args); err != nil {
+			return err
+		}
+		return a.runRestore(ctx, w, o)
+	})
+	c.ValidArgsFunction = a.complete(a.SavedPaths)
+	c.Flags().StringVar(&o.At, "at", "", "go back to the revision `WHEN`")
+	c.Flags().StringVar(&o.To, "to", "", "write into `DIR`, and leave the workspace alone")
+	c.Flags().BoolVarP(&o.DryRun, "dry-run", "n", false, "show what would change, and change nothing")
+	_ = c.RegisterFlagCompletionFunc("at", a.complete(a.revisions))
+	return c
+}
+
+func (a *app) runRestore(ctx context.Context, w workspace.Workspace, o backup.RestoreOptions) error {
+	if o.To != "" {
+		o.To = host.Expand(a.Host.Home, o.To)
+	}
+	r, err := a.Restore(ctx, w, o)
+	if err != nil {
+		return err
+	}
+	ui.Emit(a.ui, workspaces[*backup.Restored]{[]*backup.Restored{r}})
+	switch {
+	case len(r.Written) > 0 && o.DryRun:
+		a.ui.Text("would restore " + backup.Summary(r.Written) + " from " + r.From[:10])
+	case len(r.Written) > 0:
+		a.ui.Done("restored " + backup.Summary(r.Written) + " from " + r.From[:10] + " in " + a.show(cmp.Or(o.To, w.Path)))
+	case r.Error == nil:
+		a.ui.Text("nothing to restore: the files are as they were at " + r.From[:10])
+	}
+	if a.changes(r.Written, map[bool]int{false: 20}[o.DryRun]); r.Undo != "" {
+		a.ui.Text("To undo it, run " + r.Undo)
+	}
+	a.problems(r.Result)
+	return outcome(r.Result)
+}

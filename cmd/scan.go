@@ -1,0 +1,79 @@
+package cmd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"openclaw-ws/openclaw/cmd/ui"
+	"openclaw-ws/openclaw/internal/text"
+	"openclaw-ws/openclaw/workspace"
+	"openclaw-ws/openclaw/workspace/backup"
+)
+
+type scanOptions struct{ staged, history bool }
+
+func (a *app) scanCommand() *cobra.Command {
+	var o scanOptions
+	c := a.inWorkspace(help{
+		use: "scan [PATH...]", short: "Find secrets",
+		long: `With no PATH it scans what a backup would take. A PATH may be any file or folder, and is
+scanned whole, ignored files too. The exit code is 3 if anything is found. No secret is printed.`,
+		example: "openclaw ws scan\nopenclaw ws scan ~/notes\nopenclaw ws scan --history",
+	}, cobra.ArbitraryArgs, func(ctx context.Context, w workspace.Workspace, paths []string) error {
+		scan, err := a.scan(ctx, w, paths, o)
+		if err != nil {
+			return err
+		}
+		return a.reportScan(w, scan, o)
+	})
+	c.ValidArgsFunction = nil
+	c.Flags().BoolVar(&o.staged, "staged", false, "scan what git commit would record")
+	c.Flags().BoolVar(&o.history, "history", false, "scan every commit, and say what has reached a remote")
+	return c
+}
+
+func (a *app) scan(ctx context.Context, w workspace.Workspace, paths []string, o scanOptions) (*backup.Scan, error) {
+	switch {
+	case o.staged && o.history || (o.staged || o.history) && len(paths) > 0:
+		return nil, misuse(errors.New("give only one of PATH, --staged and --history"))
+	case o.staged:
+		return a.ScanStaged(ctx, w, a.Host.Getenv("GIT_INDEX_FILE"))
+	case o.history:
+		return a.ScanHistory(ctx, w)
+	case len(paths) > 0:
+		return a.ScanPaths(ctx, w, paths)
+	}
+	return a.ScanWorkspace(ctx, w)
+}
+
+func (a *app) reportScan(w workspace.Workspace, scan *backup.Scan, o scanOptions) error {
+	ui.Emit(a.ui, scan)
+	for _, f := range scan.Findings {
+		line := []ui.Span{ui.Bold.Of(fmt.Sprintf("%s:%d", f.Path, f.Line)), ui.Plain.Of("  " + f.Rule + "  "), ui.Dim.Of(f.Fingerprint)}
+		if f.Pushed != nil && *f.Pushed {
+			line = append(line, ui.Red.Of("  in "+f.Commit[:10]+", already pushed to the remote: rotate it"))
+		} else if f.Pushed != nil {
+			line = append(line, ui.Plain.Of("  in "+f.Commit[:10]+", only on this machine"))
+		}
+		a.ui.Important(line...)
+	}
+	for _, unread := range scan.Unread {
+		a.ui.Attention(unread.Path+" was not scanned: "+unread.Reason, "")
+	}
+	switch {
+	case len(scan.Findings) > 0:
+		a.ui.Attention(text.Count(len(scan.Findings), "finding"), "remove each, or use "+backup.Command(w, "secrets move FINGERPRINT")+
+			"; for a false alarm, "+backup.Command(w, "secrets allow FINGERPRINT"))
+	case len(scan.Unread) > 0:
+	case o.staged || o.history:
+		a.ui.Done("no secrets found")
+		return nil
+	default:
+		a.ui.Done("no secrets found in " + text.Count(scan.Files, "file"))
+		return nil
+	}
+	return exitAttention
+}

@@ -1,0 +1,78 @@
+package cmd
+
+import (
+	"context"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"openclaw-ws/openclaw/cmd/ui"
+	"openclaw-ws/openclaw/internal/text"
+	"openclaw-ws/openclaw/workspace"
+	"openclaw-ws/openclaw/workspace/backup"
+)
+
+func (a *app) vaultCommand() *cobra.Command {
+	return group("vault", "Back up the files that hold secrets, encrypted", "openclaw ws vault enable",
+		a.inWorkspace(help{
+			use: "enable", short: "Turn the vault on, and print the recovery key once",
+			long:    "From then on, files that are held back for a secret, and ignored credential files such as\n.env, are encrypted with age and saved in the same repository.",
+			example: "openclaw ws vault enable",
+		}, cobra.NoArgs, a.runVaultEnable),
+		a.inWorkspace(help{
+			use: "unlock", short: "Decrypt the vault's files into the workspace",
+			long: "The key comes from OPENCLAW_WS_VAULT_KEY, the keyring or a prompt.", example: "openclaw ws vault unlock",
+		}, cobra.NoArgs, func(ctx context.Context, w workspace.Workspace, _ []string) error {
+			r := a.UnlockVault(ctx, w)
+			a.changes(r.Written, 0)
+			return a.conclude(r, "the vault is unlocked; "+text.Count(len(r.Written), "file")+" written")
+		}),
+		a.inWorkspace(help{use: "status", short: "Show what the vault holds", example: "openclaw ws vault status"}, cobra.NoArgs, a.runVaultStatus))
+}
+
+func (a *app) runVaultEnable(ctx context.Context, w workspace.Workspace, _ []string) error {
+	vault, err := a.EnableVault(ctx, w)
+	if a.showVaultKey(vault); err != nil {
+		return err
+	}
+	ui.Emit(a.ui, vault)
+	if vault.Key == "" {
+		a.ui.Done("the vault is on, with the key that you already have")
+	}
+	a.ui.Notice("the next backup seals the files", "run "+backup.Command(w, "backup"))
+	return nil
+}
+
+func (a *app) showVaultKey(vault backup.Vault) {
+	if vault.Key == "" {
+		return
+	}
+	a.ui.Done("the vault is on. This is its recovery key, which is shown only once:")
+	a.ui.Important(ui.Plain.Of("    "), ui.Bold.Of(vault.Key))
+	if vault.HasKey {
+		a.ui.Text("  It is in this machine's keyring too. Keep a copy elsewhere: without it, nobody can open the vault.")
+	} else {
+		a.ui.Important(ui.Plain.Of("  There is no keyring here, so this is the only copy. Store it now: without it, nobody can open the vault."))
+	}
+}
+
+func (a *app) runVaultStatus(_ context.Context, w workspace.Workspace, _ []string) error {
+	vault, err := a.VaultOf(w)
+	if err != nil {
+		return err
+	}
+	if ui.Emit(a.ui, vault); !vault.Enabled {
+		a.ui.Text("the vault is off; " + backup.Command(w, "vault enable") + " turns it on")
+		return nil
+	}
+	a.ui.Done("the vault is on, and holds " + text.Count(len(vault.Files), "file"))
+	a.field("Recipient", ui.Plain.Of(vault.Recipient))
+	a.field("Key", ui.Plain.Of(map[bool]string{true: "on this machine", false: "not on this machine; backups do not need it"}[vault.HasKey]))
+	for _, name := range vault.Files {
+		a.field(map[bool]string{true: "Locked", false: "Sealed"}[slices.Contains(vault.Locked, name)], ui.Plain.Of(name))
+	}
+	if len(vault.Locked) > 0 {
+		a.ui.Notice("locked files have not been opened on this machine", "run "+backup.Command(w, "vault unlock"))
+	}
+	return nil
+}

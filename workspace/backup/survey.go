@@ -1,0 +1,160 @@
+package backup
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"openclaw-ws/openclaw/gitops"
+	"openclaw-ws/openclaw/internal/disk"
+	"openclaw-ws/openclaw/internal/parallel"
+	"openclaw-ws/openclaw/workspace"
+)
+
+// survey is the live files compared with a commit.
+type survey struct {
+	base      *gitops.Baseline
+	files     gitops.Files // what the next commit holds
+	changes   []gitops.Change
+	held      []Held
+	leftOut   []workspace.Omission
+	emptyDirs []string
+	refreshed bool // the index would spare the next run some reading
+
+	started time.Time
+	batch   *gitops.Batch        // nil if nothing is to be stored
+	moved   map[gitops.Hash]bool // content that is stored already, under a path that is gone
+	behind  gitops.Files
+}
+
+// verdict is what becomes of a file that had to be read.
+type verdict struct {
+	slot    int // in survey.files
+	live    *workspace.File
+	held    *Held
+	leftOut bool
+}
+
+// survey scans what differs from base, and adds the clean content to batch if there is one.
+func (j *job) survey(ctx context.Context, base *gitops.Baseline, batch *gitops.Batch) (*survey, error) {
+	s := &survey{base: base, batch: batch, started: time.Now(), moved: map[gitops.Hash]bool{}}
+	options := j.walkOptions(j.ws, j.git)
+	options.Saved = savedIn(base.Files)
+	submodules := j.submodules(base.Files)
+	for _, module := range submodules {
+		options.Skip = append(options.Skip, module.Path)
+		s.leftOut = append(s.leftOut, workspace.Omission{Path: module.Path + "/", Reason: "a submodule: only its commit is recorded"})
+	}
+	listing, err := j.ws.Walk(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	if s.behind, err = j.behindFiles(); err != nil {
+		return nil, err
+	}
+	s.leftOut, s.emptyDirs = append(s.leftOut, listing.Ignored...), listing.EmptyDirs
+	for _, unread := range listing.Unread {
+		s.held = append(s.held, *unreadable(j.ws, unread.Path, unread.Reason))
+	}
+
+	verdicts := s.pair(listing)
+	var done atomic.Int64
+	err = parallel.Each(ctx, len(verdicts), func(i int) error {
+		j.Progress("Scanning", int(done.Add(1)), len(verdicts))
+		return j.examine(s, &verdicts[i])
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, v := range verdicts {
+		if v.held != nil {
+			s.held = append(s.held, *v.held)
+		} else if v.leftOut {
+			s.leftOut = append(s.leftOut, workspace.Omission{Path: v.live.Path, Reason: "may be chat history"})
+		} else if stat := s.files[v.slot].Stat; stat != (disk.Stat{}) {
+			s.refreshed = true
+		}
+	}
+	s.files = slices.DeleteFunc(s.files, func(file gitops.File) bool { return !file.Exists() })
+	if len(submodules) > 0 {
+		s.files = append(s.files, submodules...)
+		s.files.Sort()
+	}
+	s.settle()
+	return s, nil
+}
+
+// pair lines the listing up with the last backup. Every file starts with its saved version, and
+// those that may have changed are returned.
+func (s *survey) pair(listing *workspace.Listing) []verdict {
+	var verdicts []verdict
+	s.files = make(gitops.Files, 0, len(listing.Files))
+	saved := s.base.Files
+	missing := func(old gitops.File) {
+		unread := slices.ContainsFunc(listing.Unread, func(o workspace.Omission) bool { return within(old.Path, strings.TrimSuffix(o.Path, "/")) })
+		if (old.Unwritten || unread || s.behind.Find(old.Path).Exists()) && old.Mode != gitops.Submodule {
+			s.files = append(s.files, old)
+		} else {
+			s.moved[old.Hash] = true
+		}
+	}
+	for i := range listing.Files {
+		live := &listing.Files[i]
+		for ; len(saved) > 0 && saved[0].Path < live.Path; saved = saved[1:] {
+			missing(saved[0])
+		}
+		file := gitops.File{Path: live.Path}
+		if len(saved) > 0 && saved[0].Path == live.Path {
+			file, saved = saved[0], saved[1:]
+		}
+		if !file.Exists() || !file.Stat.Same(live.Stat) {
+			file.Stat = disk.Stat{}
+			verdicts = append(verdicts, verdict{slot: len(s.files), live: live})
+		}
+		s.files = append(s.files, file)
+	}
+	for _, old := range saved {
+		missing(old)
+	}
+	return verdicts
+}
+
+// settle lists the changes, once files is final. Where a kept version and a live path
+// disagree on whether a name is a folder, the folder wins.
+func (s *survey) settle() {
+	for i := 0; i < len(s.files); i++ {
+		if s.files.Clashes(i) {
+			if name := s.files[i].Path; !s.base.Files.Find(name).Exists() {
+				s.held = append(s.held, *hold(name, "the backup keeps a folder of that name", "rename the file"))
+			}
+			s.files = slices.Delete(s.files, i, i+1)
+			i--
+		}
+	}
+	s.changes = s.base.Files.Compare(s.files)
+	slices.SortFunc(s.held, func(a, b Held) int { return strings.Compare(a.Path, b.Path) })
+}
+
+// within reports whether name is dir or lies inside it. Everything lies inside ".".
+func within(name, dir string) bool {
+	rest, ok := strings.CutPrefix(name, dir)
+	return dir == "." || ok && (rest == "" || rest[0] == '/')
+}
+
+// submodules returns the declared submodules, each at its present commit.
+func (j *job) submodules(saved gitops.Files) gitops.Files {
+	var modules gitops.Files
+	for _, name := range gitops.Submodules(j.ws.Path) {
+		if gitops.CheckPath(name, gitops.Submodule) != nil || slices.ContainsFunc(modules, func(f gitops.File) bool { return f.Path == name }) {
+			continue
+		}
+		if head := gitops.SubmoduleHead(j.ws.File(name)); !head.IsZero() {
+			modules = append(modules, gitops.File{Path: name, Version: gitops.Version{Mode: gitops.Submodule, Hash: head}})
+		} else if old := saved.Find(name); old.Mode == gitops.Submodule && (workspace.Workspace{Path: j.ws.File(name)}).IsEmpty() {
+			modules = append(modules, old)
+		}
+	}
+	return modules
+}
