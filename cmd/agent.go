@@ -1,6 +1,7 @@
 package cmd
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -19,6 +20,9 @@ func (a *app) listCommand() *cobra.Command {
 }
 
 func (a *app) runList(context.Context, []string) error {
+	if err := a.Config.CheckAgents(); err != nil {
+		return err
+	}
 	type listed struct {
 		workspace.Workspace
 		Initialised bool `json:"initialised"`
@@ -51,7 +55,7 @@ func (a *app) contextCommand() *cobra.Command {
 		example: "openclaw ws context\nopenclaw ws context --stats",
 	}, cobra.NoArgs, func(_ context.Context, w workspace.Workspace, _ []string) error {
 		now, err := w.Now()
-		if err != nil {
+		if err := cmp.Or(err, a.Config.CheckAgents()); err != nil {
 			return err
 		}
 		document := contextDocument{Skills: w.Skills()}

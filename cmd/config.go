@@ -1,9 +1,10 @@
 package cmd
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -50,19 +51,28 @@ type configDocument struct {
 func (a *app) runGet(_ context.Context, args []string) error {
 	key := args[0]
 	value, err := a.Config.Get(key)
-	if err != nil {
+	if err := cmp.Or(err, a.Config.CheckAgents()); err != nil {
 		return err
-	}
-	// The runtime keeps its tokens in the same file.
-	if labelled := fmt.Sprintf("%q: %s", key[strings.LastIndexByte(key, '.')+1:], value); !config.IsOurs(key) && secrets.Mask("config.json", labelled) != labelled {
-		if value = secrets.Mask("config.json", value); !json.Valid([]byte(value)) || !strings.Contains(value, "[secret]") {
-			value = `"[secret]"`
-		}
+	} else if !config.IsOurs(key) {
+		value = maskSettings(key, value)
 	}
 	ui.Emit(a.ui, configDocument{key, json.RawMessage(value)})
 	_ = json.Unmarshal([]byte(value), &value) // a string is printed bare, and all else as JSON
 	a.ui.Important(ui.Plain.Of(value))
 	return nil
+}
+
+// maskSettings hides the runtime's credentials, which live in the same file, however weak they are.
+func maskSettings(key, value string) string {
+	const credential = `(?i)(token|secret|password|key|authorization)`
+	if regexp.MustCompile(credential+`$`).MatchString(key) && value[0] == '"' {
+		return `"[secret]"`
+	}
+	value = regexp.MustCompile(credential+`": "(\\.|[^"\\])+"`).ReplaceAllString(value, `$1": "[secret]"`)
+	if value = secrets.Mask("config.json", value); !json.Valid([]byte(value)) {
+		return `"[secret]"`
+	}
+	return value
 }
 
 func (a *app) runSet(ctx context.Context, args []string) error {
@@ -71,6 +81,9 @@ func (a *app) runSet(ctx context.Context, args []string) error {
 		if err == nil {
 			a.reportEdit(args[0], "set "+written)
 		}
+		if now, _ := a.Config.Get(args[0]); err == nil && strings.HasSuffix(args[0], ".workspaceAccess") && strings.Trim(now, `"`) != args[1] {
+			a.ui.Notice("it has no effect while the sandbox is off", "turn that on with `openclaw config set agents.defaults.sandbox true`")
+		}
 		return err
 	})
 }
@@ -78,8 +91,10 @@ func (a *app) runSet(ctx context.Context, args []string) error {
 func (a *app) runUnset(ctx context.Context, args []string) error {
 	return a.Config.Edit(ctx, func() error {
 		err := a.Config.Unset(args[0])
-		if err == nil {
-			a.reportEdit(args[0], args[0]+" is not set now")
+		if now, unset := a.Config.Get(args[0]); err == nil && unset == nil && config.IsOurs(args[0]) {
+			a.reportEdit(args[0], "removed "+args[0]+"; what applies now is "+now)
+		} else if err == nil {
+			a.reportEdit(args[0], "removed "+args[0])
 		}
 		return err
 	})

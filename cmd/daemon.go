@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"log/slog"
 	"os"
 	"os/exec"
 	"strings"
@@ -28,6 +29,7 @@ type daemon struct {
 	*app
 	verb     string
 	binary   string
+	log      *slog.Logger
 	settings atomic.Pointer[config.Settings] // the last that could be read
 	hadWork  bool
 }
@@ -46,6 +48,10 @@ func (a *app) daemonCommand() *cobra.Command {
 		// A broken configuration is something to alert about, not to stop for.
 		if err := a.load(); a.Config == nil {
 			return err
+		} else if err == nil {
+			if _, err := a.one(); err != nil {
+				return err
+			}
 		}
 		return a.runDaemon(c.Context(), specOf(args), sync)
 	}
@@ -69,7 +75,8 @@ func (a *app) runDaemon(ctx context.Context, typed string, sync bool) error {
 		log = io.Discard
 	}
 	dir := a.scheduleDir()
-	err = (&scheduler.Daemon{Spec: spec, Dir: dir, Tasks: d.tasks, Alert: d.alert, AllGood: d.ping, Log: scheduler.NewLog(dir, log)}).Run(ctx)
+	d.log = scheduler.NewLog(dir, log)
+	err = (&scheduler.Daemon{Spec: spec, Dir: dir, Tasks: d.tasks, Alert: d.alert, AllGood: d.ping, Log: d.log}).Run(ctx)
 	if err == nil {
 		ui.Emit(a.ui, scheduler.Check(dir, time.Now()))
 	}
@@ -116,10 +123,11 @@ func (d *daemon) runOne(ctx context.Context, w workspace.Workspace) error {
 		return fault.Errorf("the backup did not finish: %w %s", cmp.Or(runErr, io.ErrUnexpectedEOF), said).Fix("run %s to see why", backup.Command(w, d.verb))
 	}
 	r := document.Workspaces[0]
-	problem := r.Problem()
-	if problem == nil && len(r.Losses) > 0 {
-		problem = &fault.Problem{Message: r.Losses[0].Path + " lost most of its lines", Remedy: "if that is damage, undo it with " + r.Losses[0].Restore}
+	for _, loss := range r.Losses { // saved, and so over, but still news
+		event := scheduler.Event{Event: "loss", Task: w.Agent, Message: loss.Path + " lost most of its lines", Remedy: "if that is damage, undo it with " + loss.Restore, Time: loss.When}
+		d.log.Warn(event.Message, "workspace", w.Agent, "remedy", event.Remedy, "alert_error", d.alert(ctx, event))
 	}
+	problem := r.Problem()
 	switch {
 	case problem == nil:
 		return nil

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"openclaw-ws/openclaw/cmd/ui"
+	"openclaw-ws/openclaw/internal/host"
 	"openclaw-ws/openclaw/workspace"
 	"openclaw-ws/openclaw/workspace/sandbox"
 )
@@ -77,7 +78,14 @@ func (a *app) fileCommand() *cobra.Command {
 			if err := sandbox.CheckSession(session); session != "" && err != nil {
 				return misuse(err)
 			}
-			target, err := sandbox.Resolve(ctx, w, session, first(args))
+			if err := a.Config.CheckAgents(); err != nil {
+				return err
+			}
+			name := first(args)
+			if name == "~" || strings.HasPrefix(name, "~/") {
+				name = host.Expand(a.Host.Home, name)
+			}
+			target, err := sandbox.Resolve(ctx, w, session, name)
 			if err != nil {
 				return err
 			}

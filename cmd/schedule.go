@@ -113,7 +113,15 @@ func (a *app) enableSchedule(ctx context.Context, spec string, sync bool) (warni
 	if unattended.Host.Env, err = s.Environment(ctx); err != nil {
 		return nil, err
 	}
+	unattended.Config = config.Locate(unattended.Host, a.profile)
+	if err := unattended.Config.Load(); err != nil {
+		return nil, err
+	}
 	for _, w := range a.Covered() {
+		if theirs, _ := unattended.Config.Agent(w.Agent); theirs.Path != w.Path {
+			return nil, fault.Errorf("nothing was scheduled, because the path of %s depends on a variable that only your shell has", w.Agent).
+				Fix("set that variable in %s", filepath.Join(a.Config.StateDir, ".env"))
+		}
 		if problem := fault.Describe(unattended.Probe(ctx, w)); problem != nil {
 			return nil, fault.Errorf("nothing was scheduled, because the service could not back up %s: %s", w.Agent, problem.Message).
 				Fix("%s (a service has neither your shell's ssh-agent nor its OPENCLAW_WS_TOKEN)", problem.Remedy)
@@ -125,8 +133,10 @@ func (a *app) enableSchedule(ctx context.Context, spec string, sync bool) (warni
 	} else if warning != nil {
 		warnings = append(warnings, *warning)
 	}
-	a.ui.Done("backups are scheduled: " + spec)
-	a.printNextRuns(a.scheduleHealth())
+	if health := a.scheduleHealth(); health.Running {
+		a.ui.Done("backups are scheduled: " + spec)
+		a.printNextRuns(health)
+	}
 	return warnings, nil
 }
 

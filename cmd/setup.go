@@ -117,6 +117,9 @@ func (a *app) scaffold(w workspace.Workspace, options workspace.Scaffold, regene
 }
 
 func (a *app) runCheck(w workspace.Workspace) (verdict error) {
+	if err := a.Config.CheckAgents(); err != nil {
+		return err
+	}
 	document := struct {
 		Path     string                `json:"path"`
 		Files    []workspace.Bootstrap `json:"files"`

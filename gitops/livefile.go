@@ -161,8 +161,8 @@ func Submodules(root string) []string {
 	return paths
 }
 
-// SubmoduleHead returns the commit that is checked out in dir, or zero.
-func SubmoduleHead(dir string) Hash {
+// HeadOf returns the commit that is checked out in dir, or zero.
+func HeadOf(dir string) Hash {
 	gitDir := filepath.Join(dir, ".git")
 	if pointer, err := disk.ReadOptional(gitDir); err == nil {
 		if gitDir = strings.TrimSpace(strings.TrimPrefix(string(pointer), "gitdir:")); !filepath.IsAbs(gitDir) {

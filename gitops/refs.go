@@ -125,6 +125,8 @@ func (r *Repo) packedRefs() (Refs, error) {
 		value, name, _ := strings.Cut(strings.TrimSpace(line), " ")
 		if hash, ok := ParseHash(value); ok {
 			refs[name] = hash
+		} else if line[0] != '#' && line[0] != '^' {
+			return nil, r.damaged("packed-refs is garbled")
 		}
 	}
 	return refs, err

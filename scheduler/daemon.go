@@ -35,7 +35,7 @@ type Task struct {
 
 // Event is a problem that has started or ended.
 type Event struct {
-	Event   string    `json:"event"` // "problem" or "recovered"
+	Event   string    `json:"event"` // "problem", "recovered" or "loss"
 	Task    string    `json:"workspace"`
 	Message string    `json:"message"`
 	Remedy  string    `json:"remedy,omitempty"`
@@ -199,8 +199,8 @@ func (d *Daemon) finish(ctx context.Context, name string, err error) {
 	} else {
 		d.Log.Info("backed up", "workspace", name, "took", now.Sub(old.Running).Round(time.Millisecond).String())
 	}
-	// A failure is news even while a held file waits.
-	if (old.Problem == "") != (next.Problem == "") || next.Failures == 1 {
+	// A failure that goes on is one problem, however its wording varies.
+	if next.Failures == 1 || next.Failures == 0 && next.Problem != old.Problem {
 		d.alert(ctx, name, err)
 	}
 	if allGood {

@@ -85,6 +85,17 @@ func (w Workspace) setRules(lines ...string) error {
 // Exclude adds a rule that ignores a file or folder.
 func (w Workspace) Exclude(name string) error { return w.setRules(Pattern(name)) }
 
+// Excludes reports whether rules have the line that Exclude writes, for a path or a folder above it.
+func Excludes(rules, name string) bool {
+	rules = "\n" + strings.ReplaceAll(rules, "\r\n", "\n")
+	for ; name != "."; name = path.Dir(name) {
+		if strings.Contains(rules, "\n"+Pattern(name)+"\n") {
+			return true
+		}
+	}
+	return false
+}
+
 // Include adds the rules that bring a file or folder back into backups.
 func (w Workspace) Include(name string, options WalkOptions) error {
 	rules, err := w.rulesFor(name, options)

@@ -35,9 +35,16 @@ type Allowance struct{ Digest, Path string }
 
 // Policy reads the workspace's policy. With no file it is empty.
 func (w Workspace) Policy() (Policy, error) {
-	var policy Policy
 	data, err := disk.ReadOptional(w.File(PolicyFile))
-	for number, line := range strings.Split(text.Decode(data), "\n") {
+	if err != nil {
+		return Policy{}, err
+	}
+	return ParsePolicy(text.Decode(data), w.File(PolicyFile))
+}
+
+// ParsePolicy reads the content of a policy file.
+func ParsePolicy(content, file string) (policy Policy, _ error) {
+	for number, line := range strings.Split(content, "\n") {
 		key, value, _ := strings.Cut(strings.TrimSpace(line), " ")
 		understood := true
 		switch key {
@@ -55,11 +62,11 @@ func (w Workspace) Policy() (Policy, error) {
 			understood = key == "" || key[0] == '#'
 		}
 		if !understood {
-			return policy, fault.Errorf("line %d of %s is not understood", number+1, w.File(PolicyFile)).
+			return policy, fault.Errorf("line %d of %s is not understood", number+1, file).
 				Fix("upgrade openclaw if a newer release wrote it; otherwise remove that line")
 		}
 	}
-	return policy, err
+	return policy, nil
 }
 
 // EditPolicy changes the policy. The file is created only when there is something to say.

@@ -50,7 +50,7 @@ func (w Workspace) rootRules(options WalkOptions) (*rules, error) {
 		r.ignores = append(r.ignores, l)
 	}
 	// Our block is the weakest of all, so that every rule of the user's wins.
-	before, block, after := splitBlock(r.ignores[2].patterns)
+	before, block, after := splitBlock(r.ignores[2].patterns + options.LostIgnore)
 	r.ignores[2].patterns = before + strings.Repeat("\n", strings.Count(block, "\n")) + after
 	if block == "" && options.AssumeBlock {
 		block = templates.Read("gitignore")

@@ -173,6 +173,9 @@ func (w Workspace) ConvertSkill(skill Skill) (Skill, error) {
 	if file == skill.Path {
 		err = disk.WriteFile(w.File(file), []byte(content), 0o644)
 	} else if err = w.createSkill(file, content); err == nil {
+		if old, statErr := os.Stat(w.File(skill.Path)); statErr == nil {
+			_ = os.Chmod(w.File(file), old.Mode().Perm()) // some file systems have no modes
+		}
 		err = os.Remove(w.File(skill.Path))
 	}
 	return w.readSkill(skill.Name, file), err

@@ -26,9 +26,10 @@ const (
 // WalkOptions says what a walk needs to know of the repository and the machine.
 type WalkOptions struct {
 	GlobalIgnore, GlobalAttributes string
-	FoldCase                       bool // core.ignorecase
-	Precompose                     bool // core.precomposeunicode
-	AssumeBlock                    bool // apply our ignore block even if .gitignore lacks it
+	FoldCase                       bool   // core.ignorecase
+	Precompose                     bool   // core.precomposeunicode
+	AssumeBlock                    bool   // apply our ignore block even if .gitignore lacks it
+	LostIgnore                     string // the rules of a root .gitignore that has vanished
 	// Saved, if set, reports whether a file, or anything in a folder, is in the last backup.
 	// As in git, ignore rules do not apply to such a file.
 	Saved func(name string, isDir bool) bool
@@ -227,10 +228,4 @@ func (w *walker) admits(file *File) bool {
 		w.note(&w.listing.Ignored, file.Path, match.Pattern)
 	}
 	return file.IfData
-}
-
-// IgnoredByDefault reports whether a file is ignored by our block and by no rule of the user's.
-func (w Workspace) IgnoredByDefault(name string, options WalkOptions) bool {
-	rules, err := w.rulesFor(name, options)
-	return err == nil && rules.match(name, false).Source == blockSource
 }

@@ -2,6 +2,7 @@ package archive
 
 import (
 	"archive/tar"
+	"bufio"
 	"cmp"
 	"context"
 	"errors"
@@ -57,8 +58,11 @@ func Extract(ctx context.Context, r io.Reader, dir string, maxSize int64) (files
 	if _, err := io.Copy(io.Discard, io.LimitReader(unzipped, 1<<20)); err != nil {
 		return 0, fault.Errorf("the archive is damaged: %w", err).Fix("use another copy of it")
 	}
-	if x.files == 0 {
-		return 0, fault.Errorf("the archive holds no files").Fix("use another one")
+	if x.files == len(x.links) {
+		return 0, fault.Errorf("the archive holds no files").Fix("use another one; tar needs -h to follow a workspace that is a symlink")
+	}
+	if top := filepath.Join(dir, x.top); unzipped.Comment != ownerName && disk.Exists(filepath.Join(top, "openclaw.json")) && !disk.Exists(filepath.Join(top, "AGENTS.md")) {
+		return 0, fault.Errorf("the archive holds the whole OpenClaw folder, with its credentials, and not a workspace").Fix("unpack it with tar")
 	}
 	if unzipped.Comment == ownerName || x.top == "." {
 		return x.files, nil
@@ -89,8 +93,12 @@ func (x *extractor) add(header *tar.Header, content io.Reader) error {
 	default:
 		return nil // pipes, devices and tar's own notes have no content
 	}
-	if strings.HasPrefix(path.Base(name), "._") && header.Size < 4096 { // macOS tar's attribute files
-		return nil
+	if strings.HasPrefix(path.Base(name), "._") {
+		buffered := bufio.NewReader(content)
+		if magic, _ := buffered.Peek(4); string(magic) == "\x00\x05\x16\x07" { // macOS tar's attribute files
+			return nil
+		}
+		content = buffered
 	}
 	if x.top == "" {
 		x.top = dir

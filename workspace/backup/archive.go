@@ -162,12 +162,21 @@ func (m *Machine) RestoreArchive(ctx context.Context, w workspace.Workspace, fil
 	if result.Files, err = archive.Extract(ctx, in, staging.Path, maxSize); err != nil {
 		return nil, err
 	}
-	if result.SetAside, err = m.publish(ctx, w, staging); err != nil {
+	// Backups go on as they were set up: with their repository, their policy, and the rules that keep files out.
+	initialised := IsInitialised(w)
+	for _, name := range []string{workspace.IgnoreFile, workspace.PolicyFile} {
+		if initialised && disk.Exists(w.File(name)) {
+			err = cmp.Or(err, os.RemoveAll(staging.File(name)), disk.Copy(w.File(name), staging.File(name)))
+		}
+	}
+	if initialised {
+		err = cmp.Or(err, os.RemoveAll(staging.File(".git")))
+	}
+	if err != nil {
 		return nil, err
 	}
-	// The repository stays with the workspace, or backups would stop.
-	if old := filepath.Join(result.SetAside, ".git"); result.SetAside != "" && disk.Exists(old) && !disk.Exists(w.File(".git")) {
-		err = disk.Rename(old, w.File(".git"))
+	if result.SetAside, err = m.publish(ctx, w, staging); err == nil && initialised {
+		err = disk.Rename(filepath.Join(result.SetAside, ".git"), w.File(".git"))
 	}
 	return result, err
 }

@@ -14,6 +14,8 @@ import (
 	"openclaw-ws/openclaw/workspace"
 )
 
+const lostRulesMessage = ".gitignore is gone, so its last saved rules still apply"
+
 // Options adjusts a backup.
 type Options struct {
 	Message    string
@@ -147,6 +149,9 @@ func (j *job) plan(ctx context.Context, options Options, batch *gitops.Batch) (p
 	}
 	if err := j.guard(p.survey, options.AcceptLoss); err != nil {
 		return p, err
+	}
+	if p.keepsRules && !j.journal.Wiped {
+		j.warn(lostRulesMessage, "bring it back with "+j.command("restore", workspace.IgnoreFile)+"; to have no rules, leave it empty")
 	}
 	j.noteCaseTwins(p.survey)
 	j.Held, j.LeftOut = append(j.Held[:0], p.held...), append(j.LeftOut[:0], p.leftOut...)

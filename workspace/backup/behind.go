@@ -34,6 +34,8 @@ func (j *job) markBehind(changes []gitops.Change) error {
 				change.Old = gitops.Version{Mode: gitops.Regular, Hash: gitops.HashBlob(nil)}
 			}
 			added = append(added, gitops.Change{Path: change.Path, New: change.Old})
+		}
+		if change.New.Exists() && !slices.Contains(j.Sealed, change.Path) {
 			j.warn(change.Path+" is held here, so another machine's changes to it are waiting", "once it can be saved, run "+j.command("sync")+" again")
 		}
 	}
@@ -88,27 +90,23 @@ func (j *job) catchUp() error {
 func (j *job) catchUpFile(stem gitops.File, newest gitops.Version) (bool, error) {
 	seen, liveErr := gitops.Live(j.ws.Path, stem.Path)
 	own, readErr := disk.ReadOptional(j.ws.File(stem.Path))
-	if findings, _ := j.scan.File(stem.Path, disk.Bytes(own)); len(findings) > 0 || liveErr != nil || readErr != nil { // memory cannot fail
+	findings, _ := j.scan.File(stem.Path, disk.Bytes(own)) // memory cannot fail
+	if sealed := j.readSeals()[stem.Path].Plain == seen.Hash.String(); len(findings) > 0 && !sealed || liveErr != nil || readErr != nil {
 		return false, nil //nolint:nilerr // it is still held
 	}
 	if !newest.Exists() || seen.Hash == newest.Hash {
 		return true, nil
+	} else if !seen.Exists() {
+		return true, j.repo.Replace(j.ws.Path, seen, newest)
 	}
-	m := &merger{job: j, batch: j.repo.NewBatch(), machine: "remote"}
-	defer m.batch.Discard()
-	change := gitops.Change{Path: stem.Path, New: newest}
-	if seen.Exists() {
-		data, err := j.mergeContent(stem.Path, stem.Hash, own, newest.Hash)
-		if errors.Is(err, errConflict) || errors.Is(err, gitops.ErrTooLarge) {
-			change = m.conflict(stem.Path, newest)
-			seen, err = gitops.Live(j.ws.Path, change.Path)
-		} else if err == nil {
-			change.New.Hash, err = m.batch.AddBlob(data)
-		}
-		if err := cmp.Or(err, m.batch.Save()); err != nil {
+	merged, err := j.mergeText(stem.Path, stem.Hash, own, newest.Hash)
+	if errors.Is(err, errConflict) || errors.Is(err, gitops.ErrTooLarge) {
+		if seen, err = gitops.Live(j.ws.Path, (&merger{job: j, machine: "remote"}).conflict(stem.Path, newest).Path); err != nil {
 			return false, err
 		}
+		return true, j.repo.Replace(j.ws.Path, seen, newest)
+	} else if err != nil {
+		return false, err
 	}
-	j.Written = append(j.Written, describe([]gitops.Change{{Path: change.Path, Old: seen.Version, New: change.New}})...)
-	return true, j.repo.Replace(j.ws.Path, seen, change.New)
+	return true, j.writePlain(j.ws.Path, seen, merged)
 }

@@ -58,6 +58,9 @@ func (m *Machine) Exclude(ctx context.Context, w workspace.Workspace, name strin
 		if err := cmp.Or(j.repo.CheckIdle(), w.Exclude(name)); err != nil {
 			return err
 		}
+		if j.policy.Recipient != "" && secrets.IsCredentialFile(name) {
+			j.notice("the vault still backs up ignored credential files, encrypted", "to keep one out of it too, exclude a folder that holds it")
+		}
 		// As in git, a rule has no hold on a file that is saved already, so a commit drops it.
 		head, err := j.head()
 		if err != nil {

@@ -17,6 +17,8 @@ import (
 const (
 	machineTrailer = "Machine"
 	agentTrailer   = "Agent"
+	twinTrailer    = "Shared-With"
+	accessTrailer  = "Sandbox-Access"
 	folderTrailer  = "Workspace"
 	homeTrailer    = "Home"
 	emptyTrailer   = "Empty-Folder"
@@ -62,6 +64,14 @@ func (j *job) message(subject string, s *survey) string {
 	trailer(homeTrailer, j.Config.Home)
 	if !j.ws.Unlisted {
 		trailer(agentTrailer, j.ws.Agent)
+		for _, twin := range j.Config.Workspaces() {
+			if twin.Agent != j.ws.Agent && twin.Path == j.ws.Path {
+				trailer(twinTrailer, twin.Agent)
+			}
+		}
+		if j.ws.Sandboxed {
+			trailer(accessTrailer, string(j.ws.Access))
+		}
 		trailer(folderTrailer, host.Abbreviate(j.Config.Home, j.ws.Path))
 	}
 	for _, dir := range s.emptyDirs {

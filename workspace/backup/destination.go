@@ -38,6 +38,9 @@ func (a *arrival) destination() (w workspace.Workspace, enrol func() error, err 
 	}
 	w, path := c.Workspaces()[0], a.rerooted()
 	known, unknown := c.Agent(id)
+	if !isAgent && id != "" && !c.IsBlank() && slices.Contains(a.branches, agentPrefix+w.Agent) {
+		isAgent = true // this machine's default agent has a backup of its own
+	}
 	switch wanted := a.MigrateOptions.Agent; {
 	case a.Dir != "":
 		return c.At(a.Dir), nothing, nil
@@ -69,4 +72,16 @@ func (a *arrival) destination() (w workspace.Workspace, enrol func() error, err 
 		_, err := c.Set("agents."+id+".workspace", host.Abbreviate(c.Home, path))
 		return err
 	}, nil
+}
+
+// enrolTwins registers the other agents that shared this workspace.
+func (a *arrival) enrolTwins(w workspace.Workspace) error {
+	for _, id := range trailers(a.record, twinTrailer) {
+		if _, unknown := a.Config.Agent(id); unknown != nil && !w.Unlisted && id == config.NormalizeID(id) {
+			if _, err := a.Config.Set("agents."+id+".workspace", host.Abbreviate(a.Config.Home, w.Path)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }

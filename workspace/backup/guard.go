@@ -40,28 +40,62 @@ func isGuarded(name string) bool {
 	return workspace.IsMemory(name) || slices.Contains(workspace.BootstrapFiles, name)
 }
 
-// guard flags files that lost most of their lines and, if the workspace was wiped, takes the loss out of the survey.
+// guard judges the survey against the last commit that a backup has seen, so that a plain
+// `git commit` of the damage hides nothing.
 func (j *job) guard(s *survey, acceptLoss bool) error {
 	if acceptLoss {
 		j.journal.Wiped, j.journal.Losses = false, nil
 		return nil
 	}
+	seen := s.base.Commit
+	for range 1000 {
+		commit, err := j.repo.Commit(seen)
+		if seen.IsZero() || err != nil || seen.String() == j.journal.Pushed || trailer(commit, machineTrailer) != "" {
+			break
+		}
+		seen = commit.Parent()
+	}
+	if seen.IsZero() || seen == s.base.Commit {
+		return j.judgeHarm(s)
+	}
+	base, err := j.repo.Baseline(seen)
+	if err != nil {
+		return err
+	}
+	since := &survey{base: base, files: s.files}
+	since.settle()
+	err = j.judgeHarm(since)
+	s.files = since.files
+	s.settle()
+	return err
+}
+
+// judgeHarm flags files that lost most of their lines and, if the workspace was wiped, takes the loss out of the survey.
+func (j *job) judgeHarm(s *survey) error {
 	harms, err := j.harms(s)
 	if err != nil {
 		return err
 	}
-	if j.journal.Wiped = len(harms) > 0 && (j.journal.Wiped || j.isWipe(s, harms)); j.journal.Wiped {
+	stillMissing := len(harms) > 0 || slices.ContainsFunc(s.changes, func(c gitops.Change) bool { return !c.New.Exists() })
+	if j.journal.Wiped = j.journal.Wiped && stillMissing || len(harms) > 0 && j.isWipe(s, harms); j.journal.Wiped {
 		j.refuseLoss(s, harms)
 		return nil
 	}
 	j.journal.Losses = slices.DeleteFunc(j.journal.Losses, func(loss Loss) bool { return j.isOver(s, loss) })
 	for _, h := range harms {
-		if good := gitops.Short(s.base.Commit); h.gutted {
-			loss := Loss{h.Path, h.lost, h.lines, good, time.Now(), j.command("restore", h.Path, "--at", good)}
-			j.Losses, j.journal.Losses = append(j.Losses, loss), append(j.journal.Losses, loss)
+		if h.gutted {
+			j.flag(h.Path, h.lost, h.lines, s.base.Commit)
 		}
 	}
 	return nil
+}
+
+func (j *job) flag(name string, lost, lines int, before gitops.Hash) {
+	good := gitops.Short(before)
+	if !slices.ContainsFunc(j.Losses, func(loss Loss) bool { return loss.Path == name && loss.Good == good }) {
+		loss := Loss{name, lost, lines, good, time.Now(), j.command("restore", name, "--at", good)}
+		j.Losses, j.journal.Losses = append(j.Losses, loss), append(j.journal.Losses, loss)
+	}
 }
 
 // isOver reports whether a flagged loss has aged, or been made good.
@@ -123,10 +157,10 @@ func (j *job) harmOf(change gitops.Change) (harm, error) {
 	now := j.liveText(change.Path)
 	present := map[string]bool{}
 	for line := range strings.Lines(now) {
-		present[strings.TrimSpace(line)] = true
+		present[bare(line)] = true
 	}
 	for line := range strings.Lines(old) {
-		if line = strings.TrimSpace(line); line != "" {
+		if line = bare(line); line != "" {
 			// A long line that was only added to is not lost.
 			if h.lines++; !present[line] && (len(old) > 1<<16 || len(line) < 40 || !strings.Contains(now, line)) {
 				h.lost++
@@ -137,6 +171,9 @@ func (j *job) harmOf(change gitops.Change) (harm, error) {
 	h.gutted = 2*h.lost > h.lines && (h.gone || h.lines >= 3 || len(old) >= 200)
 	return h, nil
 }
+
+// bare strips the markup that reformatting changes.
+func bare(line string) string { return strings.Trim(line, " \t\r\n-*+#>") }
 
 func (j *job) liveText(name string) string {
 	data, _ := disk.ReadOptional(j.ws.File(name)) // what cannot be read gives the agent nothing
@@ -175,7 +212,7 @@ func (j *job) isWipe(s *survey, harms []harm) bool {
 		return file.Path[0] != '.' && s.files.Find(file.Path).Exists() && !j.isTemplate(file.Path)
 	})
 	return gone >= 2 || gone+rewritten >= 4 || gone+rewritten >= 2 && reseeded ||
-		gone+rewritten >= 1 && 2*notesGone > notes && notesGone+gone >= 2 || !ownFileLeft && deleted >= 3
+		gone >= 1 && 2*notesGone > notes || !ownFileLeft && deleted >= 3
 }
 
 func (j *job) isTemplate(name string) bool {
@@ -203,6 +240,6 @@ func (j *job) refuseLoss(s *survey, harms []harm) {
 	}
 	s.files = s.files.Apply(undo)
 	s.settle()
-	j.warn(wipeMessage+" ("+text.Count(len(harms), "bootstrap or memory file")+" lost); the backup keeps the good versions, and new work is still saved",
+	j.warn(wipeMessage+"; the backup keeps the good versions, and new work is still saved",
 		"bring them back with "+j.command("restore")+"; if you meant it, run "+j.command("backup --accept-loss"))
 }

@@ -44,6 +44,11 @@ type Match struct {
 // Log lists backups, newest first, and reports whether the limit cut it short.
 func (m *Machine) Log(ctx context.Context, w workspace.Workspace, options LogOptions) (entries []LogEntry, more bool, err error) {
 	entries = []LogEntry{}
+	for _, name := range options.Paths {
+		if name != "." {
+			options.Paths = append(slices.Clip(options.Paths), sealedPath(name), workspace.VaultDir+"/"+name)
+		}
+	}
 	err = m.read(w, func(j *job) error {
 		head, headErr := j.head()
 		tags, tagsErr := j.repo.Refs(gitops.TagPrefix)

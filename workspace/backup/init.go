@@ -96,7 +96,7 @@ func (s *setup) run(ctx context.Context) error {
 		return err
 	}
 	s.result.Remote = address.URL
-	if err := cmp.Or(checkApart(s.ws, address), s.keepToken(address, s.result)); err != nil {
+	if err := cmp.Or(checkApart(s.ws, address), s.keepToken(ctx, address, s.git, s.result)); err != nil {
 		return err
 	}
 	if err := s.meetRemote(ctx, address); err != nil {

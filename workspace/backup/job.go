@@ -12,6 +12,7 @@ import (
 	"openclaw-ws/openclaw/internal/host"
 	"openclaw-ws/openclaw/secrets"
 	"openclaw-ws/openclaw/workspace"
+	"openclaw-ws/openclaw/workspace/config"
 )
 
 // Our keys in a repository's configuration.
@@ -33,6 +34,7 @@ type job struct {
 	scan    *secrets.Scanner
 	journal journal
 	copier  func(name string) error // keeps private copies; nil until one is needed
+	copies  string                  // where they go
 	syncing bool                    // merged machine branches are to be removed
 	vetted  map[gitops.Hash]bool    // commits that are known to be fit to leave the machine
 }
@@ -67,9 +69,17 @@ func (j *job) loadPolicy() (err error) {
 }
 
 func (m *Machine) notInitialised(w workspace.Workspace) error {
-	if m.Config.WasInitialised(w) {
+	stop := "to stop backing it up, run `openclaw config unset ws.workspaces." + w.Agent + "`"
+	switch old := m.Config.InitialisedAt(w); {
+	case old == "":
+	case !config.SameFolder(old, w.Path):
+		return fault.Errorf("backups were set up in %s, but the agent's workspace is now %s", old, w.Path).
+			Fix("move the old folder's content there, .git included, or start anew with %s and an empty remote", Command(w, "init --remote URL"))
+	case disk.Exists(w.File(".git/objects")):
+		return fault.Errorf("the repository in %s has lost its backup settings", w.Path).Fix("run %s; %s", Command(w, "init --remote URL"), stop)
+	default:
 		return fault.Errorf("the workspace %s, or its .git folder, is gone", w.Path).
-			Fix("bring it back with `openclaw ws migrate URL`; to stop backing it up, run `openclaw config unset ws.workspaces.%s`", w.Agent)
+			Fix("bring it back with `openclaw ws migrate URL`, which sets aside any files that are left; %s", stop)
 	}
 	return fault.Errorf("%s is not set up for backups", w.Path).Fix("run %s", Command(w, "init"))
 }

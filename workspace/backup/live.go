@@ -29,8 +29,8 @@ func (w write) order() int {
 	return 2
 }
 
-// writeLive changes the live files. It removes no ignored file, replaces nothing that is unsaved without keeping a
-// private copy, and returns the paths that cannot be written here.
+// writeLive changes the live files. A saved file that is now ignored stays, and an unsaved one is
+// first copied. It returns the paths that cannot be written here.
 func (j *job) writeLive(ctx context.Context, writes []write) (unwritten []string, err error) {
 	slices.SortStableFunc(writes, func(a, b write) int { return a.order() - b.order() })
 	options := j.walkOptions(j.ws, j.git)
@@ -38,7 +38,7 @@ func (j *job) writeLive(ctx context.Context, writes []write) (unwritten []string
 	for i, w := range writes {
 		j.Progress("Writing", i+1, len(writes))
 		name := w.seen.Path
-		if !w.version.Exists() && (!w.seen.Exists() || !workspace.IsVaultPath(name) && j.ws.Ignores(name, options)) {
+		if !w.version.Exists() && (!w.seen.Exists() || !w.unsaved && !workspace.IsVaultPath(name) && j.ws.Ignores(name, options)) {
 			continue
 		}
 		if err = ctx.Err(); err == nil && w.unsaved && w.seen.Exists() {
@@ -63,9 +63,8 @@ func (j *job) writeLive(ctx context.Context, writes []write) (unwritten []string
 // keepCopy makes a file recoverable that no backup has, before it is replaced.
 func (j *job) keepCopy(name string) error {
 	if j.copier == nil {
-		var dir string
-		j.copier, dir = j.PrivateCopier(j.ws)
-		j.notice("private copies of the replaced files that no backup has are in "+dir, "")
+		j.copier, j.copies = j.PrivateCopier(j.ws)
+		j.notice("private copies of the replaced files that no backup has are in "+j.copies, "")
 	}
 	return j.copier(name)
 }

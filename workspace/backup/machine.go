@@ -75,7 +75,7 @@ func ownConfig(w workspace.Workspace) gitops.Config {
 // Covered lists the workspaces that backups cover. One that has vanished stays in the list, and fails loudly.
 func (m *Machine) Covered() []workspace.Workspace {
 	return Distinct(slices.DeleteFunc(m.Config.Workspaces(), func(w workspace.Workspace) bool {
-		return !m.Config.WasInitialised(w) && !IsInitialised(w)
+		return m.Config.InitialisedAt(w) == "" && !IsInitialised(w)
 	}))
 }
 

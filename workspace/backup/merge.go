@@ -11,6 +11,7 @@ import (
 	"openclaw-ws/openclaw/gitops"
 	"openclaw-ws/openclaw/internal/disk"
 	"openclaw-ws/openclaw/internal/text"
+	"openclaw-ws/openclaw/secrets"
 	"openclaw-ws/openclaw/workspace"
 	"openclaw-ws/openclaw/workspace/config"
 )
@@ -19,7 +20,8 @@ import (
 type merger struct {
 	*job
 	batch   *gitops.Batch
-	machine string // theirs
+	machine string           // theirs
+	both    *secrets.Scanner // allows what either side does
 }
 
 func (m *merger) mergeTrees(ours gitops.Files, ancestor, theirs gitops.Hash) (gitops.Files, error) {
@@ -36,10 +38,17 @@ func (m *merger) mergeTrees(ours gitops.Files, ancestor, theirs gitops.Hash) (gi
 	if err != nil {
 		return nil, err
 	}
+	policy, _ := workspace.ParsePolicy(m.textAt(commit.Tree, workspace.PolicyFile), "") // one that is not understood allows less
+	policy.Allowed = append(policy.Allowed, m.policy.Allowed...)
+	m.both = m.scanner(policy)
+	ourRules, theirRules := m.liveText(workspace.IgnoreFile), m.textAt(commit.Tree, workspace.IgnoreFile)
 	var changes []gitops.Change
 	for _, change := range incoming {
 		mine := ours.Find(change.Path).Version
 		switch {
+		case !mine.Exists() && change.Old.Exists() && workspace.Excludes(ourRules, change.Path): // `ws exclude` beats an edit
+		case !change.New.Exists() && workspace.Excludes(theirRules, change.Path):
+			changes = append(changes, change)
 		case mine == change.New || mine != change.Old && !change.New.Exists(): // an edit beats a delete
 		case mine == change.Old || !mine.Exists():
 			changes = append(changes, change)
@@ -62,6 +71,13 @@ func (m *merger) mergeTrees(ours gitops.Files, ancestor, theirs gitops.Hash) (gi
 	return files, files.CheckSafe()
 }
 
+// textAt returns a small file in a tree, or "". Damage shows when the file is merged.
+func (m *merger) textAt(tree gitops.Hash, name string) string {
+	version, _ := m.repo.Lookup(tree, name)
+	content, _, _ := m.storedText(version)
+	return content
+}
+
 // mergeFile returns the change that merges theirs into mine, or else adds theirs as a conflict copy.
 func (m *merger) mergeFile(theirs gitops.Change, mine gitops.Version) (gitops.Change, error) {
 	if !mine.IsFile() || !theirs.New.IsFile() || theirs.Old.Exists() && !theirs.Old.IsFile() {
@@ -80,7 +96,11 @@ func (m *merger) mergeFile(theirs gitops.Change, mine gitops.Version) (gitops.Ch
 	own, err := m.repo.Blob(mine.Hash)
 	var data []byte
 	if err == nil {
-		data, err = m.mergeContent(theirs.Path, theirs.Old.Hash, own, theirs.New.Hash)
+		data, err = m.mergeText(theirs.Path, theirs.Old.Hash, own, theirs.New.Hash)
+	}
+	// Two clean halves can make a secret.
+	if findings, _ := m.both.File(theirs.Path, disk.Bytes(data)); len(findings) > 0 { // memory cannot fail
+		err = errConflict
 	}
 	if errors.Is(err, errConflict) || errors.Is(err, gitops.ErrTooLarge) {
 		return m.conflict(theirs.Path, theirs.New), nil
@@ -92,8 +112,8 @@ func (m *merger) mergeFile(theirs gitops.Change, mine gitops.Version) (gitops.Ch
 
 var errConflict = errors.New("the two edits conflict")
 
-// mergeContent merges text. Two clean halves can make a secret, which counts as a conflict.
-func (j *job) mergeContent(name string, base gitops.Hash, ours []byte, theirs gitops.Hash) ([]byte, error) {
+// mergeText merges ours, which need not be stored, with two versions that are.
+func (j *job) mergeText(name string, base gitops.Hash, ours []byte, theirs gitops.Hash) ([]byte, error) {
 	old, oldErr := j.repo.Blob(base)
 	other, otherErr := j.repo.Blob(theirs)
 	if err := cmp.Or(oldErr, otherErr); err != nil {
@@ -115,11 +135,10 @@ func (j *job) mergeContent(name string, base gitops.Hash, ours []byte, theirs gi
 		}
 	}
 	merged, clean := gitops.MergeText(sides[0], sides[1], sides[2], isNotes)
-	data := text.EncodeLike(ours, merged)
-	if findings, _ := j.scan.File(name, disk.Bytes(data)); !clean || len(findings) > 0 || workspace.IsVaultPath(name) { // memory cannot fail
+	if !clean || workspace.IsVaultPath(name) {
 		return nil, errConflict
 	}
-	return data, nil
+	return text.EncodeLike(ours, merged), nil
 }
 
 // conflict returns the change that keeps a version beside name. The copy's name depends only on

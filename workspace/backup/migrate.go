@@ -14,6 +14,7 @@ import (
 	"openclaw-ws/openclaw/gitops/remote"
 	"openclaw-ws/openclaw/internal/disk"
 	"openclaw-ws/openclaw/internal/fault"
+	"openclaw-ws/openclaw/internal/text"
 	"openclaw-ws/openclaw/workspace"
 )
 
@@ -67,7 +68,7 @@ func (m *Machine) Migrate(ctx context.Context, address remote.Address, options M
 					return err
 				}
 			}
-			a.branch = branches[len(all)]
+			a.branch, a.branches = branches[len(all)], branches
 			return a.fetch(ctx, s)
 		})
 		if a.Migrated == nil {
@@ -80,7 +81,7 @@ func (m *Machine) Migrate(ctx context.Context, address remote.Address, options M
 		a.close()
 		a.Error, all = cmp.Or(fault.Describe(err), a.Error), append(all, a.Migrated)
 	}
-	return all, m.keepToken(address, all[0].Result)
+	return all, m.keepToken(ctx, address, git, all[0].Result)
 }
 
 // branchesToBring lists the default agent's branch, then the other agents'.
@@ -123,10 +124,11 @@ type arrival struct {
 	*Machine
 	MigrateOptions
 	*Migrated
-	address remote.Address
-	git     gitops.Config
-	scratch string
-	branch  string
+	address  remote.Address
+	git      gitops.Config
+	scratch  string
+	branch   string
+	branches []string // all that are being brought
 
 	repo    *gitops.Repo
 	tip     gitops.Hash
@@ -192,10 +194,14 @@ func (a *arrival) install(ctx context.Context) error {
 	if a.SetAside, err = a.publish(ctx, w, a.staging); err != nil {
 		return err
 	}
-	if err := a.Config.Edit(ctx, func() error { return cmp.Or(enrol(), a.Config.NoteInitialised(w)) }); err != nil {
+	if err := a.Config.Edit(ctx, func() error { return cmp.Or(enrol(), a.enrolTwins(w), a.Config.NoteInitialised(w)) }); err != nil {
 		return err
 	}
 	a.Commit, a.Pushed, a.Files, a.NotBrought = a.tip.String(), true, len(files), append(a.NotBrought, trailers(a.record, heldTrailer)...)
+	if access := trailer(a.record, accessTrailer); access != "" && !w.Sandboxed {
+		a.notice(w.Agent+" was sandboxed on the old machine, with access "+access+", and is not here",
+			"run `openclaw config set agents.defaults.sandbox true` and `openclaw config set agents."+w.Agent+".workspaceAccess "+text.ShellQuote(access)+"`")
+	}
 	if files.Find(workspace.OnboardingFile).Exists() {
 		a.notice(workspace.OnboardingFile+" came along, and may start the agent's onboarding again", "delete it if that is long done")
 	}
@@ -207,7 +213,7 @@ func (a *arrival) install(ctx context.Context) error {
 	return nil
 }
 
-// publish swaps a staged workspace in, while no backup is at work in the old one.
+// publish swaps a staged workspace in, once no backup is at work in the old one. Workspaces inside it stay in place.
 func (m *Machine) publish(ctx context.Context, w workspace.Workspace, staging *workspace.Staging) (aside string, err error) {
 	if IsInitialised(w) {
 		unlock, err := lockWorkspace(ctx, w)
@@ -216,7 +222,16 @@ func (m *Machine) publish(ctx context.Context, w workspace.Workspace, staging *w
 		}
 		unlock() // Windows cannot rename a folder that holds an open file
 	}
-	return staging.Publish()
+	inner := m.walkOptions(w, nil).Skip
+	if aside, err = staging.Publish(); err != nil || aside == "" {
+		return aside, err
+	}
+	for _, name := range inner { // other agents live there
+		if from := filepath.Join(aside, name); disk.Exists(from) && !disk.Exists(w.File(name)) {
+			err = cmp.Or(err, os.MkdirAll(filepath.Dir(w.File(name)), 0o755), disk.Rename(from, w.File(name)))
+		}
+	}
+	return aside, err
 }
 
 func pathsOf(files gitops.Files) []string {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"strings"
 	"time"
 
@@ -56,13 +57,13 @@ func (j *job) address() (remote.Address, error) {
 }
 
 // remote returns the connection to origin. A token that was pasted into its URL is moved to the store.
-func (j *job) remote() (*remote.Remote, error) {
+func (j *job) remote(ctx context.Context) (*remote.Remote, error) {
 	address, err := j.address()
 	if err != nil {
 		return nil, err
 	}
 	if address.Token != "" {
-		if err := j.keepToken(address, j.Result); err != nil {
+		if err := j.keepToken(ctx, address, j.git, j.Result); err != nil {
 			return nil, err
 		}
 		if err := j.repo.Configure([2]string{originKey, address.URL}, [2]string{pushURLKey, ""}); err != nil {
@@ -75,9 +76,20 @@ func (j *job) remote() (*remote.Remote, error) {
 	return j.connect(originOf(j.repo.Config), j.ws.Path, j.git)
 }
 
-func (m *Machine) keepToken(address remote.Address, result *Result) error {
+// keepToken stores the token in a URL. It replaces a saved one only if the server accepts it.
+func (m *Machine) keepToken(ctx context.Context, address remote.Address, git gitops.Config, result *Result) error {
 	if address.Token == "" {
 		return nil
+	}
+	if _, saved := m.Logins().Load(address.Origin()); saved != "" && saved != address.Token {
+		r, err := m.connect(address.URL, "", git)
+		if err == nil {
+			r.User, r.Token = address.User, address.Token
+			err = r.With(ctx, remote.ForPush, func(remote.Session) error { return nil })
+		}
+		if err != nil && !errors.Is(err, remote.ErrNotFound) {
+			return fmt.Errorf("the token in the URL did not replace the saved one: %w", err)
+		}
 	}
 	file, err := m.Logins().Save(address.Origin(), address.User, address.Token)
 	if err == nil {
@@ -139,7 +151,7 @@ func pointAt(repo *gitops.Repo, url string, moved, allowPublic bool, more ...[2]
 // SetRemote changes where a workspace is backed up. The next backup sends the whole history there.
 func (m *Machine) SetRemote(ctx context.Context, w workspace.Workspace, address remote.Address, allowPublic bool) *Result {
 	return m.run(ctx, w, func(j *job) error {
-		if err := cmp.Or(checkApart(w, address), m.keepToken(address, j.Result)); err != nil {
+		if err := cmp.Or(checkApart(w, address), m.keepToken(ctx, address, j.git, j.Result)); err != nil {
 			return err
 		}
 		r, err := m.connect(address.URL, w.Path, j.git)
@@ -168,7 +180,7 @@ func (m *Machine) RemoteOf(w workspace.Workspace) (address remote.Address, branc
 // Probe connects to a workspace's remote as a push would, and sends nothing.
 func (m *Machine) Probe(ctx context.Context, w workspace.Workspace) error {
 	return m.read(w, func(j *job) error {
-		r, err := j.remote()
+		r, err := j.remote(ctx)
 		if err != nil {
 			return err
 		}

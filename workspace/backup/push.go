@@ -28,7 +28,7 @@ func foreign(url string) error {
 
 // push makes sure that the remote has tip.
 func (j *job) push(ctx context.Context, tip gitops.Hash) error {
-	r, err := j.remote()
+	r, err := j.remote(ctx)
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package backup
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -21,6 +22,9 @@ func (j *job) isDamage(err error) bool {
 
 // checkHealth looks for the damage that a crash or a careless hand leaves, and that a backup might not trip over.
 func (j *job) checkHealth(ctx context.Context) error {
+	if _, err := j.repo.Refs(trackingPrefix); j.isDamage(err) { // they only cache what the remote says
+		_ = os.RemoveAll(j.repo.Path(trackingPrefix))
+	}
 	head, err := j.head()
 	switch {
 	case err != nil:
@@ -41,14 +45,10 @@ func (j *job) rebuild(ctx context.Context, cause error) error {
 		return fault.Errorf("%w, and it could not be rebuilt from the remote: %w", cause, err).
 			Fix("run %s again once the remote can be reached; your files are untouched", j.command("backup"))
 	}
-	local, err := j.repo.HeadRef()
-	if err != nil {
-		local = gitops.BranchRef(defaultBranch)
-	}
+	local, _ := j.repo.HeadRef() // it may be the damaged part
+	local, old := cmp.Or(local, gitops.BranchRef(defaultBranch)), gitops.HeadOf(j.ws.Path)
 	if !tip.IsZero() {
 		err = fresh.UpdateRef(gitops.Update{Ref: local, New: tip})
-	} else {
-		err = nil
 	}
 	if fresh.Close(); err != nil {
 		return err
@@ -75,12 +75,15 @@ func (j *job) rebuild(ctx context.Context, cause error) error {
 	j.repo, reopened.Progress, j.journal.Pushed, j.Changes = reopened, j.Progress, "", j.Changes[:0]
 	clear(j.vetted)
 	j.notice(cause.Error()+"; it was rebuilt from the remote, and the old data is in "+aside, "")
+	if !old.IsZero() && old != tip {
+		j.warn("backups up to "+gitops.Short(old)+" had not been pushed; the present files are saved again, but that history is only in "+aside, "")
+	}
 	return nil
 }
 
 // fetchAfresh fetches the backup into a new repository below .git, and returns the commit that the live files stem from.
 func (j *job) fetchAfresh(ctx context.Context, name string) (fresh *gitops.Repo, tip gitops.Hash, err error) {
-	r, err := j.remote()
+	r, err := j.remote(ctx)
 	if err != nil {
 		return nil, tip, err
 	}
@@ -98,8 +101,11 @@ func (j *job) fetchAfresh(ctx context.Context, name string) (fresh *gitops.Repo,
 		return nil, tip, errors.Join(err, os.RemoveAll(dir))
 	}
 	// Building on a newer commit from another machine would undo that machine's work.
-	if pushed, _ := gitops.ParseHash(j.journal.Pushed); !pushed.IsZero() && fresh.Has(pushed) {
-		return fresh, pushed, nil
+	pushed, _ := gitops.ParseHash(j.journal.Pushed)
+	for _, known := range []gitops.Hash{gitops.HeadOf(j.ws.Path), pushed} {
+		if fresh.Has(known) {
+			return fresh, known, nil
+		}
 	}
 	tip = refs[gitops.BranchRef(j.Branch)]
 	for commit, err := range fresh.History(tip, refs[gitops.BranchRef(j.machineBranch())]) {

@@ -7,11 +7,16 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 
 	"openclaw-ws/openclaw/gitops"
+	"openclaw-ws/openclaw/internal/disk"
 	"openclaw-ws/openclaw/internal/fault"
+	"openclaw-ws/openclaw/internal/text"
 	"openclaw-ws/openclaw/workspace"
 )
+
+const restoreSubject = "Restore "
 
 // RestoreOptions says what to bring back. With no Paths it is everything, and with no At the last backup.
 type RestoreOptions struct {
@@ -42,6 +47,7 @@ func (m *Machine) Restore(ctx context.Context, w workspace.Workspace, options Re
 	work := func(j *job) error {
 		restored.Result = j.Result
 		r := &restorer{job: j, RestoreOptions: options, outcome: restored}
+		r.key = sync.OnceValue(func() string { return m.vaultKey(j.policy.Recipient, true) })
 		return r.restore(ctx)
 	}
 	if options.DryRun || options.To != "" {
@@ -59,7 +65,8 @@ type restorer struct {
 	outcome *Restored
 
 	wanted gitops.Files
-	sealed gitops.Files // wanted files that only the vault has
+	sealed gitops.Files // the vault's files for the wanted paths
+	key    func() string
 }
 
 func (r *restorer) restore(ctx context.Context) error {
@@ -84,15 +91,15 @@ func (r *restorer) restore(ctx context.Context) error {
 		for _, w := range writes {
 			r.Written = append(r.Written, describe([]gitops.Change{{Path: w.seen.Path, Old: w.seen.Version, New: w.version}})...)
 		}
-		return err
+		return cmp.Or(err, r.unsealWanted(r.ws.Path))
 	}
 	behind, err := r.behindFiles()
 	if err != nil {
 		return err
 	}
 	_, err = r.writeLive(ctx, writes)
-	if err = cmp.Or(err, r.unsealWanted()); len(r.Written) > 0 {
-		r.outcome.Undo = r.undoCommand(present, undo)
+	if err = cmp.Or(err, r.unsealWanted(r.ws.Path)); len(r.Written) > 0 {
+		r.outcome.Undo = r.undoCommand(undo)
 	}
 	if err != nil {
 		return err
@@ -103,8 +110,10 @@ func (r *restorer) restore(ctx context.Context) error {
 	// Going back on purpose is no loss, but bringing back one file does not accept the rest of a wipe.
 	accept := !r.journal.Wiped || len(r.Paths) == 0
 	kept := slices.DeleteFunc(r.journal.Losses, func(loss Loss) bool { return r.covers(loss.Path) })
-	r.Warnings, r.Losses = slices.DeleteFunc(r.Warnings, func(p fault.Problem) bool { return strings.HasPrefix(p.Message, wipeMessage) }), nil
-	err = r.backup(ctx, Options{Message: "Restore " + cmp.Or(strings.Join(r.Paths, ", "), "the workspace") + " from " + gitops.Short(from), AcceptLoss: accept})
+	r.Warnings, r.Losses = slices.DeleteFunc(r.Warnings, func(p fault.Problem) bool {
+		return strings.HasPrefix(p.Message, wipeMessage) || p.Message == lostRulesMessage
+	}), nil
+	err = r.backup(ctx, Options{Message: restoreSubject + cmp.Or(strings.Join(r.Paths, ", "), "the workspace") + " from " + gitops.Short(from), AcceptLoss: accept})
 	r.journal.Losses = kept
 	return err
 }
@@ -123,23 +132,43 @@ func (r *restorer) choose(from gitops.Hash) error {
 		return err
 	}
 	r.wanted = slices.DeleteFunc(slices.Clone(files), func(file gitops.File) bool { return !r.covers(file.Path) })
+	r.sealed = slices.DeleteFunc(slices.Clone(files.Under(workspace.VaultDir)), func(file gitops.File) bool {
+		name, ok := plainPath(file.Path)
+		return !ok || !r.covers(name)
+	})
 	for _, name := range r.Paths {
-		if sealed := files.Find(sealedPath(name)); sealed.Exists() && r.To == "" && r.vaultKey(r.policy.Recipient, false) != "" {
-			r.sealed = append(r.sealed, sealed)
-			r.wanted = slices.DeleteFunc(r.wanted, func(file gitops.File) bool { return file.Path == name })
-		} else if !slices.ContainsFunc(r.wanted, func(file gitops.File) bool { return within(file.Path, name) }) {
+		isThere := func(file gitops.File) bool { return within(file.Path, name) || isSealedWithin(file.Path, name) }
+		if !slices.ContainsFunc(slices.Concat(r.wanted, r.sealed), isThere) {
 			if err := r.chooseLast(from, name); err != nil {
 				return err
 			}
 		}
 	}
+	r.sealed.Sort()
 	r.wanted.Sort()
 	r.wanted = slices.CompactFunc(r.wanted, func(a, b gitops.File) bool { return a.Path == b.Path })
+	// Where the vault has a file, the version in the clear is an older one, and better only than nothing.
+	r.wanted = slices.DeleteFunc(r.wanted, func(file gitops.File) bool {
+		return r.sealed.Find(sealedPath(file.Path)).Exists() && (r.key() != "" || r.To == "" && disk.Exists(r.ws.File(file.Path)))
+	})
 	return r.wanted.CheckSafe()
+}
+
+func isSealedWithin(path, dir string) bool {
+	name, ok := plainPath(path)
+	return ok && within(name, dir)
 }
 
 func (r *restorer) chooseLast(from gitops.Hash, name string) error {
 	if r.At != "" {
+		// Going back to just before a restore takes away what that restore brought.
+		for commit := range r.repo.History(gitops.HeadOf(r.ws.Path)) {
+			if commit != nil && commit.Parent() == from && strings.HasPrefix(commit.Subject(), restoreSubject) {
+				return nil
+			} else if commit == nil || commit.Hash == from {
+				break
+			}
+		}
 		return fault.Errorf("%s is not in the backup at %s", name, r.At).Fix("%s shows when it was there", r.command("log", name))
 	}
 	for commit, err := range r.repo.History(from) {
@@ -150,7 +179,7 @@ func (r *restorer) chooseLast(from gitops.Hash, name string) error {
 		if err != nil {
 			return err
 		}
-		if sealed, _ := r.repo.Lookup(commit.Tree, sealedPath(name)); sealed.Exists() && !version.Exists() && r.To == "" { // the same trees were just read
+		if sealed, _ := r.repo.Lookup(commit.Tree, sealedPath(name)); sealed.Exists() { // the same trees were just read
 			r.sealed = append(r.sealed, gitops.File{Path: sealedPath(name), Version: sealed})
 			return nil
 		} else if !version.Exists() {
@@ -164,12 +193,25 @@ func (r *restorer) chooseLast(from gitops.Hash, name string) error {
 	return fault.Errorf("no backup has %s", name).Fix("check the spelling; paths are relative to the workspace")
 }
 
-func (r *restorer) unsealWanted() error {
+// unsealWanted decrypts the wanted files that the vault has, into root.
+func (r *restorer) unsealWanted(root string) error {
+	known := r.readSeals()
 	for _, file := range r.sealed {
 		name, _ := plainPath(file.Path)
-		data, err := r.repo.Blob(file.Hash)
-		if err == nil {
-			_, err = r.unseal(r.vaultKey(r.policy.Recipient, true), name, data)
+		live, err := gitops.Live(root, name)
+		if err != nil {
+			return err
+		} else if known[name].Cipher == file.Hash.String() && known[name].Plain == live.Hash.String() {
+			continue
+		} else if r.key() == "" {
+			r.warn("the wanted version of "+name+" is in the vault, and was not restored", "run this again with the recovery key in OPENCLAW_WS_VAULT_KEY")
+			continue
+		}
+		plain, err := r.decrypt(r.key(), file.Hash)
+		if err == nil && r.DryRun && gitops.HashBlob(plain) != live.Hash {
+			r.Written = append(r.Written, FileChange{name, Modified})
+		} else if err == nil {
+			err = r.writePlain(root, live, plain)
 		}
 		if err != nil {
 			return err
@@ -192,11 +234,14 @@ func (r *restorer) savePresent(ctx context.Context) (gitops.Files, gitops.Hash, 
 		return nil, tip, err
 	}
 	files, err := r.repo.Files(tip)
-	if r.journal.Wiped && r.At == "" { // what the agent wrote since the wipe must outlive the restore
-		for _, file := range files {
-			if strings.HasSuffix(file.Path, resetSuffix) && r.covers(strings.TrimSuffix(file.Path, resetSuffix)+".md") {
-				r.wanted = r.wanted.Apply([]gitops.Change{{Path: file.Path, New: file.Version}})
-			}
+	if err != nil || !r.journal.Wiped || r.At != "" {
+		return files, tip, err
+	}
+	// This commit has the good state, and what the agent wrote since the wipe, which must outlive the restore.
+	err = r.choose(tip)
+	for _, file := range files {
+		if name, ok := strings.CutSuffix(file.Path, resetSuffix); ok && r.covers(name+".md") {
+			r.wanted = r.wanted.Apply([]gitops.Change{{Path: file.Path, New: file.Version}})
 		}
 	}
 	return files, tip, err
@@ -209,6 +254,11 @@ func (r *restorer) plan(present gitops.Files) ([]write, error) {
 		if r.At != "" && r.covers(file.Path) && !r.wanted.Find(file.Path).Exists() && !r.sealed.Find(sealedPath(file.Path)).Exists() {
 			targets = append(targets, gitops.File{Path: file.Path})
 		}
+	}
+	// The reset that wiped the workspace also brought the file that would restart onboarding.
+	reseeded := r.journal.Wiped && len(r.Paths) == 0 && !r.wanted.Find(workspace.OnboardingFile).Exists()
+	if reseeded {
+		targets = append(targets, gitops.File{Path: workspace.OnboardingFile})
 	}
 	var writes []write
 	for _, target := range targets {
@@ -223,19 +273,20 @@ func (r *restorer) plan(present gitops.Files) ([]write, error) {
 		}
 		unsaved := seen.Hash != present.Find(target.Path).Hash
 		same := seen.Hash == target.Hash && (!seen.Exists() || r.modeFor(target.Mode, seen.Mode) == target.Mode)
-		if !same && target.Mode != gitops.Submodule && (target.Exists() || !unsaved) {
+		if !same && target.Mode != gitops.Submodule && (target.Exists() || !unsaved || reseeded && target.Path == workspace.OnboardingFile) {
 			writes = append(writes, write{seen, target.Version, unsaved})
 		}
 	}
 	return writes, nil
 }
 
-func (r *restorer) undoCommand(present gitops.Files, undo gitops.Hash) string {
-	args := []string{"--at", gitops.Short(undo)}
-	if !slices.ContainsFunc(r.Paths, func(name string) bool { return !present.Find(name).Exists() && len(present.Under(name)) == 0 }) {
-		args = slices.Concat(r.Paths, args)
+// undoCommand spells the way back. It names the paths, so that running it later undoes nothing else.
+func (r *restorer) undoCommand(undo gitops.Hash) string {
+	command := r.command("restore", append(slices.Clone(r.Paths), "--at", gitops.Short(undo))...)
+	if r.copies != "" {
+		command += " and then `cp -R " + text.ShellQuote(r.copies+"/.") + " " + text.ShellQuote(r.ws.Path) + "`"
 	}
-	return r.command("restore", args...)
+	return command
 }
 
 func (r *restorer) writeElsewhere(ctx context.Context) error {
@@ -245,7 +296,7 @@ func (r *restorer) writeElsewhere(ctx context.Context) error {
 		}
 	}
 	if r.Written = describe(gitops.Files{}.Compare(r.wanted)); r.DryRun {
-		return nil
+		return r.unsealWanted(r.To)
 	}
 	if err := os.MkdirAll(r.To, 0o700); err != nil {
 		return err
@@ -254,5 +305,5 @@ func (r *restorer) writeElsewhere(ctx context.Context) error {
 	for _, file := range skipped {
 		r.warn(file.Path+" could not be written: "+file.Reason, "")
 	}
-	return err
+	return cmp.Or(err, r.unsealWanted(r.To))
 }

@@ -184,7 +184,7 @@ func (m *Machine) ScanStaged(ctx context.Context, w workspace.Workspace, index s
 		if err != nil {
 			return nil, err
 		}
-		tip := gitops.SubmoduleHead(w.Path) // unlike the branch, it is there in a rebase too
+		tip := gitops.HeadOf(w.Path) // unlike the branch, it is there in a rebase too
 		saved, err := j.repo.Files(tip)
 		if err != nil {
 			return nil, err

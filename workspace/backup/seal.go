@@ -24,6 +24,7 @@ const (
 type seal struct {
 	Plain  string `json:"plain,omitempty"`
 	Cipher string `json:"cipher,omitempty"`
+	Lines  int    `json:"lines,omitempty"`
 	Locked bool   `json:"locked,omitempty"` // it came from elsewhere and has not been opened here, so it is left intact
 }
 
@@ -114,7 +115,8 @@ func (j *job) sealFile(s *survey, name string, known seals) (bool, error) {
 		return false, err
 	}
 	defer content.Close()
-	if known[name] == (seal{Plain: content.Hash.String(), Cipher: s.files.Find(sealedPath(name)).Hash.String()}) {
+	old := known[name]
+	if old.Plain == content.Hash.String() && old.Cipher == s.files.Find(sealedPath(name)).Hash.String() {
 		return false, nil
 	} else if s.batch == nil {
 		return true, nil
@@ -127,7 +129,15 @@ func (j *job) sealFile(s *survey, name string, known seals) (bool, error) {
 	if err = cmp.Or(err, liveErr); err != nil {
 		return false, &storeError{err}
 	}
-	known[name] = seal{Plain: content.Hash.String(), Cipher: sealed.Hash.String()}
+	// The guard cannot read the last sealed version, so it goes by the number of lines.
+	now := strings.Count(j.liveText(name), "\n")
+	if stored, _, _ := j.storedText(s.base.Files.Find(name).Version); old.Cipher == "" { // unreadable is nothing to compare with
+		old.Lines = strings.Count(stored, "\n")
+	}
+	if isGuarded(name) && old.Lines >= 3 && 2*now < old.Lines {
+		j.flag(name, old.Lines-now, old.Lines, s.base.Commit)
+	}
+	known[name] = seal{Plain: content.Hash.String(), Cipher: sealed.Hash.String(), Lines: now}
 	return true, nil
 }
 

@@ -15,13 +15,14 @@ import (
 
 // survey is the live files compared with a commit.
 type survey struct {
-	base      *gitops.Baseline
-	files     gitops.Files // what the next commit holds
-	changes   []gitops.Change
-	held      []Held
-	leftOut   []workspace.Omission
-	emptyDirs []string
-	refreshed bool // the index would spare the next run some reading
+	base       *gitops.Baseline
+	files      gitops.Files // what the next commit holds
+	changes    []gitops.Change
+	held       []Held
+	leftOut    []workspace.Omission
+	emptyDirs  []string
+	keepsRules bool // .gitignore has vanished, and its saved version applies
+	refreshed  bool // the index would spare the next run some reading
 
 	started time.Time
 	batch   *gitops.Batch        // nil if nothing is to be stored
@@ -42,6 +43,14 @@ func (j *job) survey(ctx context.Context, base *gitops.Baseline, batch *gitops.B
 	s := &survey{base: base, batch: batch, started: time.Now(), moved: map[gitops.Hash]bool{}}
 	options := j.walkOptions(j.ws, j.git)
 	options.Saved = savedIn(base.Files)
+	// Without its rules, all that the user has kept out would be pushed.
+	if rules := base.Files.Find(workspace.IgnoreFile); rules.IsFile() && !disk.Exists(j.ws.File(rules.Path)) {
+		var err error
+		if options.LostIgnore, _, err = j.storedText(rules.Version); err != nil {
+			return nil, err
+		}
+		s.keepsRules = true
+	}
 	submodules := j.submodules(base.Files)
 	for _, module := range submodules {
 		options.Skip = append(options.Skip, module.Path)
@@ -94,7 +103,7 @@ func (s *survey) pair(listing *workspace.Listing) []verdict {
 	saved := s.base.Files
 	missing := func(old gitops.File) {
 		unread := slices.ContainsFunc(listing.Unread, func(o workspace.Omission) bool { return within(old.Path, strings.TrimSuffix(o.Path, "/")) })
-		if (old.Unwritten || unread || s.behind.Find(old.Path).Exists()) && old.Mode != gitops.Submodule {
+		if (old.Unwritten || unread || s.keepsRules && old.Path == workspace.IgnoreFile || s.behind.Find(old.Path).Exists()) && old.Mode != gitops.Submodule {
 			s.files = append(s.files, old)
 		} else {
 			s.moved[old.Hash] = true
@@ -150,7 +159,7 @@ func (j *job) submodules(saved gitops.Files) gitops.Files {
 		if gitops.CheckPath(name, gitops.Submodule) != nil || slices.ContainsFunc(modules, func(f gitops.File) bool { return f.Path == name }) {
 			continue
 		}
-		if head := gitops.SubmoduleHead(j.ws.File(name)); !head.IsZero() {
+		if head := gitops.HeadOf(j.ws.File(name)); !head.IsZero() {
 			modules = append(modules, gitops.File{Path: name, Version: gitops.Version{Mode: gitops.Submodule, Hash: head}})
 		} else if old := saved.Find(name); old.Mode == gitops.Submodule && (workspace.Workspace{Path: j.ws.File(name)}).IsEmpty() {
 			modules = append(modules, old)

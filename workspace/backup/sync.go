@@ -1,6 +1,7 @@
 package backup
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -42,14 +43,17 @@ func (j *job) syncOnce(ctx context.Context) error {
 		return err
 	}
 	if !j.journal.Wiped {
-		r, err := j.remote()
+		r, err := j.remote(ctx)
 		if err == nil {
 			_, err = j.fetch(ctx, r, j.repo)
 		}
 		if err != nil {
 			return j.finish(ctx, err)
 		}
-		if tip, err = j.mergeIncoming(ctx, tip); err != nil {
+		saved := tip
+		if tip, err = j.mergeIncoming(ctx, tip); err == nil && tip != saved && j.policy.Recipient != "" {
+			return gitops.ErrChanged // what was merged into sealed files has to be sealed again
+		} else if err != nil {
 			if !errors.Is(err, gitops.ErrChanged) && !errors.Is(err, gitops.ErrRefMoved) && !j.isDamage(err) {
 				j.PushError = fault.Describe(j.push(ctx, tip))
 			}
@@ -131,7 +135,20 @@ func (j *job) merge(ctx context.Context, ours, theirs gitops.Hash) (gitops.Hash,
 func (j *job) bringIn(ctx context.Context, s *survey) error {
 	var writes []write
 	var behind []gitops.Change
+	for _, name := range j.Sealed {
+		// The other machine has taken the secret out of the file, or deleted it.
+		if !s.files.Find(sealedPath(name)).Exists() {
+			seen, err := gitops.Live(j.ws.Path, name)
+			if err != nil || seen.Hash.String() != j.readSeals()[name].Plain {
+				return cmp.Or(err, gitops.ErrChanged)
+			}
+			writes = append(writes, write{seen: seen, version: s.files.Find(name).Version, unsaved: true})
+		}
+	}
 	for _, change := range s.changes {
+		if slices.Contains(j.Sealed, change.Path) && !s.files.Find(sealedPath(change.Path)).Exists() {
+			continue
+		}
 		seen, err := gitops.Live(j.ws.Path, change.Path)
 		isHeld := slices.Contains(j.Sealed, change.Path) ||
 			slices.ContainsFunc(j.Held, func(h Held) bool { return within(change.Path, strings.TrimSuffix(h.name, "/")) })

@@ -1,18 +1,12 @@
 package backup
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"io"
-	"os"
-	"path/filepath"
 	"slices"
 
-	"openclaw-ws/openclaw/gitops"
 	"openclaw-ws/openclaw/internal/disk"
 	"openclaw-ws/openclaw/internal/fault"
-	"openclaw-ws/openclaw/internal/text"
 	"openclaw-ws/openclaw/secrets/vault"
 	"openclaw-ws/openclaw/workspace"
 )
@@ -27,104 +21,6 @@ func (m *Machine) vaultKey(recipient string, prompt bool) string {
 		key = m.AskVaultKey()
 	}
 	return key
-}
-
-// receiveSealed takes in sealed files that came from elsewhere. They are locked first, so
-// that no backup replaces them, and opened if the key is at hand.
-func (j *job) receiveSealed(paths []string, prompt bool) error {
-	known, arrived := j.readSeals(), 0
-	for _, path := range paths {
-		if name, ok := plainPath(path); ok && disk.Exists(j.ws.File(path)) {
-			known[name] = seal{Plain: known[name].Plain, Locked: true}
-			arrived++
-		}
-	}
-	if arrived == 0 {
-		return nil
-	}
-	if err := cmp.Or(disk.WriteJSON(j.repo.Path(sealsFile), known), j.loadPolicy()); err != nil {
-		return err
-	}
-	reason := "there is no vault key here"
-	if key := j.vaultKey(j.policy.Recipient, prompt); key != "" {
-		err := j.unlock(key, func(name string) bool { return known[name].Locked })
-		if err == nil {
-			return nil
-		}
-		reason = err.Error()
-	}
-	j.warn(text.Count(arrived, "file")+" in the vault stayed locked: "+reason, "run "+j.command("vault unlock")+" with the recovery key; backups keep them intact meanwhile")
-	return nil
-}
-
-// sealedNames lists the files that the live vault holds.
-func (j *job) sealedNames() ([]string, error) {
-	names := []string{}
-	err := filepath.WalkDir(j.ws.File(workspace.VaultDir), func(path string, entry os.DirEntry, err error) error {
-		if name, ok := plainPath(filepath.ToSlash(path[len(j.ws.Path)+1:])); ok && err == nil && entry.Type().IsRegular() {
-			names = append(names, name)
-		}
-		return err
-	})
-	if disk.Absent(err) {
-		err = nil
-	}
-	return names, err
-}
-
-// unlock decrypts the wanted files into place.
-func (j *job) unlock(key string, wanted func(name string) bool) error {
-	names, err := j.sealedNames()
-	if err != nil {
-		return err
-	}
-	known := j.readSeals()
-	for _, name := range slices.DeleteFunc(names, func(name string) bool { return !wanted(name) }) {
-		sealed, err := gitops.Live(j.ws.Path, sealedPath(name))
-		if err != nil {
-			return err
-		}
-		data, err := os.ReadFile(j.ws.File(sealed.Path))
-		if err != nil {
-			return err
-		}
-		plain, err := j.unseal(key, name, data)
-		if err != nil {
-			return err
-		}
-		known[name] = seal{Plain: plain.String(), Cipher: sealed.Hash.String()}
-		if err := disk.WriteJSON(j.repo.Path(sealsFile), known); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// unseal writes one decrypted file, after keeping a private copy of anything else that is there.
-func (j *job) unseal(key, name string, sealed []byte) (gitops.Hash, error) {
-	reader, err := vault.Open(bytes.NewReader(sealed), key)
-	if err != nil {
-		return gitops.Hash{}, err
-	}
-	plain, err := io.ReadAll(reader)
-	if err != nil {
-		return gitops.Hash{}, fault.Errorf("%s is damaged: %w", sealedPath(name), err).Fix("restore an earlier version of it")
-	}
-	hash := gitops.HashBlob(plain)
-	live, err := gitops.Live(j.ws.Path, name)
-	if err != nil || live.Hash == hash {
-		return hash, err
-	}
-	if blocker := gitops.Obstacle(j.ws.Path, name); blocker != "" {
-		return hash, fault.Errorf("%s cannot be written, because %s is not a folder", name, blocker).Fix("move that away")
-	}
-	if live.Exists() && !j.repo.Has(live.Hash) {
-		if err := j.keepCopy(name); err != nil {
-			return hash, err
-		}
-	}
-	j.Written = append(j.Written, describe([]gitops.Change{{Path: name, Old: live.Version, New: gitops.Version{Mode: gitops.Regular}}})...)
-	return hash, disk.WriteFrom(j.ws.File(name), 0o600|os.FileMode(live.Mode)&0o100, disk.Bytes(plain))
 }
 
 // Vault is the state of a workspace's vault.

@@ -201,9 +201,12 @@ func (c *Config) At(dir string) workspace.Workspace {
 	return unlisted(all[0], id, path)
 }
 
-// WasInitialised reports whether this machine has ever backed up the agent's workspace.
-func (c *Config) WasInitialised(w workspace.Workspace) bool {
-	return c.settings.Get("workspaces", w.Agent) != nil
+// InitialisedAt returns the folder in which this machine set up the agent's backups, or "".
+func (c *Config) InitialisedAt(w workspace.Workspace) string {
+	if path := c.settings.Get("workspaces", w.Agent).String(); path != "" {
+		return c.expand(path)
+	}
+	return ""
 }
 
 // NoteInitialised records a workspace, so that backups cover it and notice if it vanishes.

@@ -58,7 +58,7 @@ func (c *Config) Load() (err error) {
 	if c.Settings, err = c.readSettings(); err != nil {
 		return err
 	}
-	return c.validate()
+	return c.checkPaths()
 }
 
 // SettingsPath is the location of ws.json.

@@ -162,6 +162,15 @@ func (c *Config) Set(key, typed string) (string, error) {
 		root, path, _ = c.place(key)
 	}
 	literal := value.JSON()
+	if known && strings.HasSuffix(strings.ToLower(name), "maxchars") {
+		literal = strconv.Itoa(c.count(value, 0))
+	}
+	// In the specification's shape, the default agent is known by having this very folder.
+	if primary := c.roster()[0]; key == "workspace.path" && len(primary.key) == 2 && primary.id != DefaultAgent {
+		if err := c.put(root, strings.Split(key, "."), literal); err != nil {
+			return "", err
+		}
+	}
 	if name == "sandbox" && path[len(path)-1] == "mode" {
 		if literal = `"off"`; value.Text == "true" {
 			literal = `"all"`

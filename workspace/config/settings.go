@@ -40,20 +40,33 @@ func (c *Config) readSettings() (settings Settings, err error) {
 	return settings, err
 }
 
-// validate refuses the values that would otherwise be silently misread.
-func (c *Config) validate() error {
+// CheckAgents refuses limits and sandbox settings that would otherwise be silently misread.
+// Backups need none of them, so Load leaves this to the commands that do.
+func (c *Config) CheckAgents() error {
 	bootstrap, defaults := c.main.Get("workspace", "bootstrap"), c.main.Get("agents", "defaults")
 	values := []*json5.Value{
-		c.main.Get("workspace", "path"), bootstrap.Get("maxChars"), bootstrap.Get("required"), bootstrap.Get("optional"),
+		bootstrap.Get("maxChars"), bootstrap.Get("required"), bootstrap.Get("optional"),
 		c.settings.Get("bootstrap", "required"), c.settings.Get("bootstrap", "optional"),
 	}
+	for _, e := range append(c.roster(), entry{value: defaults}) {
+		values = append(values, e.value.Get("workspaceAccess"), e.value.Get("bootstrapMaxChars"),
+			e.value.Get("sandbox"), e.value.Get("sandbox", "mode"), e.value.Get("sandbox", "workspaceAccess"))
+	}
+	return c.checkAll(values)
+}
+
+func (c *Config) checkPaths() error {
 	if section := c.main.Get("workspace"); section != nil && !section.Is(json5.Object) {
 		return fault.Errorf("%s: workspace is not an object", section.File).Fix(`write it as "workspace": {"path": "..."}`)
 	}
-	for _, e := range append(c.roster(), entry{value: defaults}) {
-		values = append(values, e.value.Get("workspace"), e.value.Get("workspaceAccess"), e.value.Get("bootstrapMaxChars"),
-			e.value.Get("sandbox"), e.value.Get("sandbox", "mode"), e.value.Get("sandbox", "workspaceAccess"))
+	values := []*json5.Value{c.main.Get("workspace", "path"), c.main.Get("agents", "defaults", "workspace")}
+	for _, e := range c.roster() {
+		values = append(values, e.value.Get("workspace"))
 	}
+	return c.checkAll(values)
+}
+
+func (c *Config) checkAll(values []*json5.Value) error {
 	for _, v := range values {
 		if v != nil {
 			if err := c.check(v.File, v.Key, v); err != nil {
@@ -107,5 +120,5 @@ func (c *Config) check(where, name string, v *json5.Value) error {
 	if ok {
 		return nil
 	}
-	return fault.Errorf("%s: the value of %s is not valid", where, name).Fix("make it %s", want)
+	return fault.Errorf("%s: %s is not a valid %s", where, v.JSON(), name).Fix("make it %s", want)
 }

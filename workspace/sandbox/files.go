@@ -54,6 +54,8 @@ func (t *Target) Close() { _ = t.root.Close() }
 func (t *Target) explain(err error) error {
 	if err != nil && strings.Contains(err.Error(), "path escapes") { // os does not export this error
 		return fault.Errorf("%s is outside %s, and agent %s is sandboxed", t.name, t.root.Name(), t.agent).Fix("use a path inside that folder")
+	} else if disk.Absent(err) {
+		return fault.Errorf("there is no %s", filepath.Join(t.root.Name(), t.name)).Fix("`openclaw ws file list` shows what there is")
 	}
 	return err
 }
@@ -77,7 +79,9 @@ func (t *Target) Write(r io.Reader) error {
 		return fault.Errorf("agent %s has read-only access to its workspace", t.agent).Fix("allow writing with `openclaw config set agents.%s.workspaceAccess rw`", t.agent)
 	}
 	perm := fs.FileMode(0o644)
-	if info, err := t.root.Stat(t.name); err == nil {
+	if info, err := t.root.Stat(t.name); err == nil && info.IsDir() {
+		return fault.Errorf("%s is a folder", t.name).Fix("name a file inside it")
+	} else if err == nil {
 		perm = info.Mode().Perm()
 	} else if !errors.Is(err, fs.ErrNotExist) {
 		return t.explain(err)
