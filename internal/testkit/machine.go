@@ -104,7 +104,6 @@ func (m *Machine) Command(program string, args ...string) *exec.Cmd {
 type Output struct {
 	Code           int
 	Stdout, Stderr string
-	PeakMB         int
 }
 
 func (o Output) String() string { return o.Stdout + o.Stderr }
