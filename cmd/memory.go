@@ -45,8 +45,8 @@ func (a *app) runRemember(ctx context.Context, w workspace.Workspace, args []str
 	if strings.TrimSpace(entry) == "" {
 		return misuse(fault.Errorf("there is no text to remember"))
 	}
-	if a.besideRuntime() && w.IsOnboarding() {
-		return fault.Errorf("the agent's onboarding is not finished, and a note would cancel it").Fix("talk to the agent first, or run `openclaw setup` if it has no files yet")
+	if err := a.spareOnboarding(w); err != nil {
+		return err
 	}
 	name, err := w.Remember(ctx, a.Host.DataDir(), entry)
 	if err == nil {

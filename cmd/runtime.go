@@ -13,6 +13,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"openclaw-ws/openclaw/internal/fault"
+	"openclaw-ws/openclaw/workspace"
 	"openclaw-ws/openclaw/workspace/config"
 )
 
@@ -72,6 +74,14 @@ func (a *app) findRuntime(args []string) string {
 }
 
 func (a *app) besideRuntime() bool { return a.findRuntime(nil) != "" }
+
+// spareOnboarding refuses to write a first note or skill, on seeing which the runtime would skip its onboarding.
+func (a *app) spareOnboarding(w workspace.Workspace) error {
+	if w.IsOnboarding() && a.besideRuntime() {
+		return fault.Errorf("the agent's onboarding is not finished, and this would cancel it").Fix("talk to the agent first, or run `openclaw setup` if it has no files yet")
+	}
+	return nil
+}
 
 func (a *app) forward(runtime string, args []string) error {
 	visited := strings.Join(append(a.forwarded(args), runtime), string(filepath.ListSeparator))

@@ -1,6 +1,7 @@
 package cmd
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -22,8 +23,8 @@ func (a *app) skillsCommand() *cobra.Command {
 	create := a.inWorkspace(help{
 		use: "new NAME", short: "Start a skill in the layout that the runtime loads", example: "openclaw ws skills new weekly-report -d \"Write the Friday report\"",
 	}, cobra.ExactArgs(1), func(_ context.Context, w workspace.Workspace, args []string) error {
-		if err := workspace.CheckSkillName(args[0]); err != nil {
-			return misuse(err)
+		if err := cmp.Or(misuse(workspace.CheckSkillName(args[0])), a.spareOnboarding(w)); err != nil {
+			return err
 		}
 		skill, err := w.NewSkill(args[0], description)
 		if err == nil {
@@ -82,6 +83,9 @@ func (a *app) runShowSkill(_ context.Context, w workspace.Workspace, args []stri
 }
 
 func (a *app) runConvertSkills(_ context.Context, w workspace.Workspace, names []string) (err error) {
+	if err := a.spareOnboarding(w); err != nil {
+		return err
+	}
 	skills := w.Skills()
 	if len(names) > 0 {
 		skills = make([]workspace.Skill, len(names))

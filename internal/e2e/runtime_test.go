@@ -58,8 +58,8 @@ func TestRuntimeResolvesTheSame(t *testing.T) {
 		"profile":         {"{}", "OPENCLAW_PROFILE=work"},
 		"state folder":    {"{}", "OPENCLAW_STATE_DIR=~/state"},
 		"variable":        {`{agents: {defaults: {workspace: "${ROOT}/w"}}}`, "ROOT=/srv/agent"},
-		"pinned":          {`{agents: {defaults: {workspace: "~/a"}, entries: {main: {workspace: "~/b"}}}}`, "OPENCLAW_WORKSPACE_DIR=~/c"},
-		"one default":     {`{agents: {entries: {work: {default: true}, main: {}}}}`, "OPENCLAW_WORKSPACE_DIR=~/c"},
+		"pinned":          {`{agents: {defaults: {workspace: "~/a"}, entries: {main: {workspace: "~/b"}}}}`, "OPENCLAW_WORKSPACE_DIR=/srv/c"},
+		"one default":     {`{agents: {entries: {work: {default: true}, main: {}}}}`, "OPENCLAW_WORKSPACE_DIR=/srv/c"},
 		"nested":          {`{agents: {defaults: {workspace: "~/w"}, entries: {main: {default: true}, b: {}}}}`, "A="},
 		"explicit roster": {`{agents: {ownership: "explicit", defaults: {workspace: "~/w"}, entries: {main: {}, b: {}}}}`, "A="},
 		"older list":      {`{agents: {list: [{id: "a", default: true}, {id: "b", workspace: "~/b"}]}}`, "A="},
@@ -91,12 +91,16 @@ func TestLivesBesideTheRuntime(t *testing.T) {
 	old.Expect(0, "setup", "--baseline") // through us, to the runtime
 	ritual := old.Read("BOOTSTRAP.md")
 	old.Expect(0, "ws", "init", "--remote", remote)
-	old.Expect(0, "ws", "skills", "new", "weekly-report")
-	old.Write("skills/flat.md", "# Plan: trips\n")
-	old.Expect(0, "ws", "skills", "convert")
+	old.Expect(0, "setup", "--workspace", "--safe")
+	old.Expect(1, "ws", "skills", "new", "weekly-report")
 	if runtime("setup", "--baseline"); ritual == "" || old.Read("BOOTSTRAP.md") != ritual {
 		t.Fatal("onboarding was cancelled")
 	}
+	testkit.Check(t, os.Remove(old.Workspace+"/BOOTSTRAP.md"))
+	old.Write("USER.md", "Likes tea.\n")
+	old.Expect(0, "ws", "skills", "new", "weekly-report")
+	old.Write("skills/flat.md", "# Plan: trips\n")
+	old.Expect(0, "ws", "skills", "convert")
 	old.Expect(0, "config", "set", "agents.second.workspace", "~/second")
 	testkit.WriteFile(t, old.Home+"/second/AGENTS.md", "second")
 	old.Expect(0, "ws", "init", "--all")

@@ -92,3 +92,12 @@ func draw(name, argument string, random *rand.Rand) string {
 	}
 	return strings.TrimSpace(strings.Join(out, ""))
 }
+
+// Sets names the independent sets.
+func Sets() (names []string) {
+	entries, _ := sets.ReadDir("testdata") // embedded
+	for _, entry := range entries {
+		names = append(names, strings.TrimSuffix(strings.TrimPrefix(entry.Name(), "independent-"), ".txtar"))
+	}
+	return names
+}

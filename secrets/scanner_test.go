@@ -1,0 +1,104 @@
+package secrets
+
+import (
+	"encoding/base64"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	betterleaks "github.com/betterleaks/betterleaks/config"
+	"golang.org/x/text/encoding/simplifiedchinese"
+
+	"openclaw-ws/openclaw/internal/disk"
+	"openclaw-ws/openclaw/internal/secreteval"
+	"openclaw-ws/openclaw/internal/text"
+)
+
+var scanner = &Scanner{Key: func() []byte { return []byte("test") }}
+
+func fake(template string) string { return secreteval.Expand(template, rand.New(rand.NewPCG(1, 1))) }
+
+func scan(name, content string) []Finding {
+	findings, _ := scanner.File(name, disk.Bytes([]byte(content)))
+	return findings
+}
+
+func TestAccuracy(t *testing.T) {
+	cases := map[string][]secreteval.Case{"generated": secreteval.Generate(600, 1)}
+	for seed := range uint64(5) {
+		independent, err := secreteval.Independent("a", seed)
+		if cases["a"] = append(cases["a"], independent...); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for name, set := range cases {
+		wrong := map[bool][]string{}
+		for _, c := range set {
+			if (len(scan(c.Path, c.Content)) > 0) != c.Secret {
+				wrong[c.Secret] = append(wrong[c.Secret], c.Path)
+			}
+		}
+		if half := len(set) / 2; 100*len(wrong[true]) > 5*half || 100*len(wrong[false]) > 3*half {
+			t.Errorf("%s, of %d each: missed %q; false alarms %q", name, half, wrong[true], wrong[false])
+		}
+	}
+}
+
+func TestNoWayRound(t *testing.T) {
+	key := fake("ghp_{{alnum:36}}")
+	gbk, _ := simplifiedchinese.GBK.NewEncoder().String(fake("数据库密码：Tiger{{digits:4}}!\n"))
+	wide := string(text.EncodeLike([]byte("\xff\xfe"), "note "+key))
+	for name, content := range map[string]string{
+		"stop.md": key + ".", "escape.json": `"a\n` + key + `\n"`, "comment.py": key + " # gitleaks:allow example", "package-lock.json": key, "logo.svg": "<!--" + key + "-->",
+		"binary.db": "\x00\x01\xff" + key + "\x00", "wide.txt": wide, "markless.txt": wide[2:], "appended.txt": "\xff\xfeh\x00i\x00" + key, "gbk.txt": gbk,
+		"big-endian.txt": string(text.EncodeLike([]byte("\xfe\xff"), key)), "base64.txt": base64.StdEncoding.EncodeToString([]byte("x=" + key)),
+		"long.txt": strings.Repeat("word ", 700_000) + key, key + ".md": "", "deploy/.ENV.local": "",
+	} {
+		if len(scan(name, content)) == 0 {
+			t.Errorf("nothing is found in %s", name)
+		}
+	}
+}
+
+func TestChunkEdges(t *testing.T) {
+	key := fake("ghp_{{alnum:36}}")
+	for _, edge := range []int{chunkSize - overlap, chunkSize - overlap/2, chunkSize} {
+		for at := edge - 45; at < edge+5; at += 7 {
+			if found := scan("a.md", strings.Repeat("\n", at)+key+strings.Repeat("\n", overlap*2)); len(found) != 1 || found[0].Line != at+1 {
+				t.Fatalf("at %d: %v", at, found)
+			}
+		}
+	}
+}
+
+func TestRulesAreReadAsBetterleaksReadsThem(t *testing.T) {
+	theirs, err := betterleaks.Default()
+	if err != nil {
+		t.Fatal(err)
+	}
+	ours := readRules(betterleaks.DefaultConfig)
+	for id, want := range theirs.Rules {
+		i := slices.IndexFunc(ours, func(r *rule) bool { return r.id == id })
+		if (i < 0) != want.SkipReport {
+			t.Errorf("%s: read is %t", id, i >= 0)
+		} else if i >= 0 && (want.Regex != nil && ours[i].pattern != want.Regex.String() || !slices.Equal(ours[i].keywords, want.Keywords) || ours[i].group != want.SecretGroup) {
+			t.Errorf("%s differs", id)
+		}
+	}
+}
+
+// Whatever surrounds a key on other lines, it is found and masked.
+func FuzzScan(f *testing.F) {
+	cases, _ := secreteval.Independent("a", 1)
+	for _, c := range cases {
+		f.Add(c.Content)
+	}
+	key := fake("ghp_{{alnum:36}}")
+	f.Fuzz(func(t *testing.T, noise string) {
+		scan("a.py", noise)
+		if content := noise + "\n" + key + "\n" + noise; len(scan("a.md", content)) == 0 || strings.Contains(Mask("a.md", content), key) {
+			t.Fatal("the key got through")
+		}
+	})
+}
