@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"runtime"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -51,17 +52,18 @@ func misuse(err error) error {
 
 // Main runs the program and returns its exit code.
 func Main() int {
+	delayFirstCollection()
 	args := os.Args[1:]
 	a := newApp()
 	alone := strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe") == "openclaw-ws"
 	if !alone && !isOurs(args) {
-		if runtime := a.findRuntime(args); runtime != "" {
-			return a.exit(a.forward(runtime, args), nil)
+		if other := a.findRuntime(args); other != "" {
+			return a.exit(a.forward(other, args), nil)
 		}
 	}
 	root := a.root()
 	if alone {
-		root = a.standalone()
+		root, a.ui.Rename = a.standalone(), strings.NewReplacer("`openclaw ws ", "`openclaw-ws ")
 		// Hooks and services say "ws" under either name.
 		if len(args) > 0 && args[0] == "ws" {
 			args = args[1:]
@@ -80,6 +82,12 @@ func Main() int {
 		a.ui.JSON, err = slices.Contains(own, "--json"), misuse(err)
 	}
 	return a.exit(err, command)
+}
+
+// delayFirstCollection lets the heap reach 32 MB before it is first collected. Most runs are over by then.
+func delayFirstCollection() {
+	usual := debug.SetGCPercent(800)
+	runtime.AddCleanup(new([32]byte), func(percent int) { debug.SetGCPercent(percent) }, usual)
 }
 
 // exit is the one place where an error becomes a message and a code.

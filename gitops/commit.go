@@ -1,12 +1,12 @@
 package gitops
 
 import (
-	"io"
+	"fmt"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/go-git/go-git/v5/plumbing"
-	"github.com/go-git/go-git/v5/plumbing/object"
 )
 
 // Commit is a saved state with its ancestry.
@@ -53,22 +53,39 @@ func (r *Repo) Commit(hash Hash) (*Commit, error) {
 	if err != nil {
 		return nil, err
 	}
-	var encoded plumbing.MemoryObject
-	encoded.SetType(plumbing.CommitObject)
-	_, _ = encoded.Write(data) // memory
-	var decoded object.Commit
-	if err := decoded.Decode(&encoded); err != nil {
-		return nil, r.damaged("commit %s: %w", hash, err)
-	}
-	commit := &Commit{
-		Hash: hash, Tree: decoded.TreeHash, Parents: decoded.ParentHashes, Message: decoded.Message,
-		Author: decoded.Author.Name, Email: decoded.Author.Email, When: decoded.Committer.When,
+	commit := decodeCommit(string(data))
+	if commit.Hash = hash; commit.Tree.IsZero() {
+		return nil, r.damaged("commit %s has no tree", hash)
 	}
 	if r.isShallow(hash) {
 		commit.Parents = nil
 	}
 	r.commits[hash] = commit
 	return commit, nil
+}
+
+// decodeCommit stands in for go-git's object package, which links OpenPGP and slows every start by a tenth.
+func decodeCommit(data string) *Commit {
+	headers, message, _ := strings.Cut(data, "\n\n")
+	commit := &Commit{Message: message}
+	for line := range strings.Lines(headers) {
+		switch key, value, _ := strings.Cut(line, " "); key {
+		case "tree":
+			commit.Tree, _ = ParseHash(value)
+		case "parent":
+			parent, _ := ParseHash(value)
+			commit.Parents = append(commit.Parents, parent)
+		case "author":
+			name, rest, _ := strings.Cut(value, "<")
+			commit.Author = strings.TrimSpace(name)
+			commit.Email, _, _ = strings.Cut(rest, ">")
+		case "committer":
+			stamp, _, _ := strings.Cut(strings.TrimSpace(value[strings.LastIndexByte(value, '>')+1:]), " ")
+			seconds, _ := strconv.ParseInt(stamp, 10, 37) // git too shows a garbled time as 1970
+			commit.When = time.Unix(seconds, 0)
+		}
+	}
+	return commit
 }
 
 func (r *Repo) isShallow(hash Hash) bool {
@@ -103,15 +120,10 @@ var identityCleaner = strings.NewReplacer("<", "", ">", "", "\n", " ", "\x00", "
 
 // AddCommit stores commit and returns its hash.
 func (b *Batch) AddCommit(commit Commit) (Hash, error) {
-	who := object.Signature{Name: identityCleaner.Replace(commit.Author), Email: identityCleaner.Replace(commit.Email), When: commit.When}
-	var encoded plumbing.MemoryObject
-	err := (&object.Commit{
-		Author: who, Committer: who, Message: commit.Message, TreeHash: commit.Tree, ParentHashes: commit.Parents,
-	}).Encode(&encoded)
-	if err != nil {
-		return Hash{}, err
+	data := fmt.Appendf(nil, "tree %s\n", commit.Tree)
+	for _, parent := range commit.Parents {
+		data = fmt.Appendf(data, "parent %s\n", parent)
 	}
-	reader, _ := encoded.Reader() // memory
-	data, _ := io.ReadAll(reader)
-	return b.addObject(plumbing.CommitObject, data)
+	who := fmt.Sprintf("%s <%s> %d %s", identityCleaner.Replace(commit.Author), identityCleaner.Replace(commit.Email), max(0, commit.When.Unix()), commit.When.Format("-0700"))
+	return b.addObject(plumbing.CommitObject, fmt.Appendf(data, "author %s\ncommitter %[1]s\n\n%s", who, commit.Message))
 }

@@ -25,7 +25,7 @@ type Content struct {
 
 	data   []byte
 	buffer *bytes.Buffer
-	file   *os.File // instead of data, for a large file
+	file   *disk.Reader // instead of data, for a large file
 }
 
 // ModeOf returns how git records a live file.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"strings"
 	"time"
+	"unsafe"
 
 	gitbinary "github.com/go-git/go-git/v5/utils/binary"
 
@@ -38,8 +39,8 @@ func decodeIndex(data []byte) (Files, error) {
 	if version < 2 || version > 4 || count > len(body)/indexEntrySize || !recorded.IsZero() && sha1.Sum(body) != recorded {
 		return nil, errBadIndex
 	}
-	// Paths are slices of one string, to spare an allocation for each.
-	paths := string(body)
+	// Paths are views of data, which nobody writes to again.
+	paths := unsafe.String(unsafe.SliceData(body), len(body))
 	files := make(Files, 0, count)
 	at, previous := 12, ""
 	for range count {

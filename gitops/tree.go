@@ -77,6 +77,15 @@ func (f Files) Find(path string) File {
 	return File{}
 }
 
+// Holds reports whether there is a file at path or, for a folder, below it.
+func (f Files) Holds(path string, isDir bool) bool {
+	if isDir {
+		return len(f.Under(path)) > 0
+	}
+	i := f.search(path)
+	return i < len(f) && f[i].Path == path
+}
+
 // MarkUnwritten notes that the file at path could not be put on this disk.
 func (f Files) MarkUnwritten(path string) {
 	if i := f.search(path); i < len(f) && f[i].Path == path {
@@ -113,8 +122,11 @@ func (f Files) Compare(next Files) []Change {
 	return changes
 }
 
-// Apply returns a copy of f in which each change's path has its New version. Of two for one path, the later counts.
+// Apply returns f as it is once each change's path has its New version, and leaves f alone. Of two for one path, the later counts.
 func (f Files) Apply(changes []Change) Files {
+	if len(changes) == 0 {
+		return f
+	}
 	result := slices.Clone(f)
 	added := map[string]int{}
 	for _, change := range changes {

@@ -10,7 +10,7 @@ import (
 )
 
 // compressionLevel keeps a first backup within 1.25 times git's size.
-const compressionLevel = 2
+const compressionLevel = 1
 
 var errWrongSize = errors.New("its size is not the one recorded")
 

@@ -17,6 +17,7 @@ type document struct {
 type search struct {
 	document
 	matches []match
+	wanting []label       // labels whose value was not found, in order
 	covered map[*rule]int // how far each rule has looked
 	decoded int           // how far the legacy encodings have been tried
 	seeds   int           // how far seed phrases have been looked for
@@ -51,6 +52,16 @@ func find(doc document) []match {
 	s.bareSeedPhrases()
 	s.wideText()
 	return distinct(s.matches)
+}
+
+// findOrHold is find, except that a text which crashes it counts as one secret. That file is then held, and the rest are saved.
+func findOrHold(doc document) (matches []match) {
+	defer func() {
+		if recover() != nil {
+			matches = []match{{end: len(doc.text), rule: "scanner-failed", value: doc.text}}
+		}
+	}()
+	return find(doc)
 }
 
 // keyword is a lower-case string of three or more bytes, and what to do where it occurs.
@@ -152,6 +163,7 @@ func indexKeywords() *keywordIndex {
 	for _, word := range []string{"seed", "mnemonic", "phrase", "wallet", "words", "助记词", "助記詞", "钱包"} {
 		index.add(word, (*search).labelledSeedPhrase)
 	}
+	index.add(" ak ", func(s *search, at int) { s.englishLabel(at + 1) })
 	index.add("://", (*search).urlPassword)
 	index.add("private key", (*search).privateKeyBlock)
 	return index

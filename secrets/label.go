@@ -25,11 +25,12 @@ type label struct {
 	kind       kind
 	start, end int
 	plural     bool
+	cookie     bool
 	doubtful   bool // the name goes on, as in "secret-santa", or the word is often a verb
 }
 
 // labelKeywords start or lie within every English label.
-const labelKeywords = "pass pwd psw pw: pw= _pw psk pin secret token key cred auth bearer cookie login code sessdata sk: sk= otp"
+const labelKeywords = "pass pwd psw pw: pw= _pw psk pin secret token key cred auth bearer cookie login code sessdata sk: sk= otp ak: ak= ak\xef wif"
 
 var chineseLabels = []struct {
 	text string
@@ -38,7 +39,7 @@ var chineseLabels = []struct {
 	{"密码", passwordLabel}, {"密碼", passwordLabel}, {"口令", passwordLabel}, {"授权码", passwordLabel}, {"授權碼", passwordLabel},
 	{"密钥", tokenLabel}, {"秘钥", tokenLabel}, {"密匙", tokenLabel}, {"密鑰", tokenLabel}, {"金鑰", tokenLabel}, {"私钥", tokenLabel},
 	{"私鑰", tokenLabel}, {"令牌", tokenLabel}, {"權杖", tokenLabel}, {"凭证", weakLabel}, {"凭据", tokenLabel}, {"访问码", passwordLabel},
-	{"恢复码", tokenLabel}, {"账密", loginLabel}, {"账号", loginLabel}, {"帐号", loginLabel}, {"登录", loginLabel},
+	{"超密", passwordLabel}, {"恢复码", tokenLabel}, {"账密", loginLabel}, {"账号", loginLabel}, {"帐号", loginLabel}, {"登录", loginLabel},
 }
 
 var (
@@ -76,7 +77,7 @@ func (s *search) englishLabel(at int) {
 	if glued == "" {
 		qualifier = wordBefore(text, start)
 	}
-	l := label{kind: classify(stem, qualifier, glued != ""), start: start, end: wordChars.end(text[:min(len(text), end+40)], end), plural: plural}
+	l := label{kind: classify(stem, qualifier, glued != ""), start: start, end: wordChars.end(text[:min(len(text), end+40)], end), plural: plural, cookie: stem == "cookie"}
 	if l.kind == noLabel {
 		return
 	}
@@ -93,7 +94,7 @@ func (s *search) englishLabel(at int) {
 	if l.kind == weakLabel && stem == "key" && l.start < start && isConstantName(name) {
 		l.kind = tokenLabel // an environment variable
 	}
-	l.doubtful = l.end > end && text[end] == '-' || stem == "pass" && l.start == start && qualifier != "wifi" || stem == "psk"
+	l.doubtful = l.end > end && text[end] == '-' || stem == "pass" && l.start == start && glued == "" && qualifier != "wifi" || stem == "psk"
 	// What follows in the name may turn it into something else: token_count, passwordFile, key id.
 	for next := end; next < l.end; next++ {
 		if isLetter(text[next]) {
@@ -132,14 +133,14 @@ func isMention(text string, l label) bool {
 		return true
 	}
 	if strings.HasSuffix(before, "#") || strings.HasSuffix(before, "/") && before != "</" {
-		return after != "" && strings.IndexByte(`/#)"`, after[0]) >= 0
+		return after != "" && strings.IndexByte(`/#)"`, after[0]) >= 0 && !strings.HasPrefix(after, `", "`) // a form's field, and what to fill in
 	}
 	return strings.HasPrefix(after, "@") || strings.HasPrefix(after, ">@") || strings.HasPrefix(after, "](") || strings.HasPrefix(after, "%")
 }
 
 func (s *search) chineseLabel(at int, word string, k kind) {
 	l := label{kind: k, start: at, end: at + len(word)}
-	for _, about := range []string{"学", "哈希", "指纹", "长度", "文件", "路径", "名称", "编号", "ID", " ID", "策略", "规则", "管理", "数", "桶", "地址", "合约", "提示", "类型"} {
+	for _, about := range []string{"学", "哈希", "指纹", "长度", "文件", "路径", "名称", "编号", "ID", " ID", "策略", "规则", "管理", "数", "桶", "地址", "合约", "提示", "类型", "锁", "》", "箱", "本", "框", "器"} {
 		if strings.HasPrefix(s.text[l.end:], about) {
 			return
 		}
@@ -156,7 +157,7 @@ func (s *search) chineseLabel(at int, word string, k kind) {
 func splitLabel(word string) (stem, glued string, plural bool) {
 	for _, stem := range [...]string{
 		"password", "passwd", "passphrase", "passcode", "pass", "pwd", "psw", "pw", "psk", "pin", "secret", "token", "key",
-		"credential", "cred", "authorization", "auth", "bearer", "cookie", "login", "code", "sessdata", "sk", "totp",
+		"credential", "cred", "authorization", "auth", "bearer", "cookie", "login", "code", "sessdata", "sk", "totp", "ak", "wif",
 	} {
 		for _, plural := range [...]bool{false, true} {
 			body := word
@@ -180,7 +181,9 @@ func classify(stem, qualifier string, glued bool) kind {
 		}
 		return passwordLabel
 	case "pass", "pw", "psw", "psk":
-		if !glued || among(" db user admin root smtp mail require ssh ftp wifi store key master ") {
+		if among(" boarding rail day week season ski gym bus metro transit parking museum park mountain first second single next last game guest ") {
+			return noLabel
+		} else if !glued || among(" db user admin root smtp mail require ssh ftp wifi store key master ") {
 			return passwordLabel
 		}
 	case "secret", "token":
@@ -214,7 +217,7 @@ func classify(stem, qualifier string, glued bool) kind {
 		return loginLabel
 	case "bearer", "authorization", "sessdata", "cookie":
 		return tokenLabel
-	case "auth", "sk", "totp":
+	case "auth", "sk", "totp", "ak", "wif":
 		return weakLabel
 	}
 	return noLabel

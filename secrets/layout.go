@@ -1,6 +1,7 @@
 package secrets
 
 import (
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -16,7 +17,32 @@ func (s *search) valuesOf(l label) {
 	}
 	if !found && !l.doubtful && (l.kind == passwordLabel || l.kind == tokenLabel) {
 		s.before(l)
+		s.wanting = append(s.wanting, l)
 	}
+}
+
+// nearLabel takes a plainly generated token, standing by itself, for the value of a label a line or two away.
+func (s *search) nearLabel(start, end int) {
+	const reach = 160
+	text, value := s.text, s.text[start:end]
+	i, _ := slices.BinarySearchFunc(s.wanting, start-reach, func(l label, at int) int { return l.end - at })
+	if i == len(s.wanting) || s.wanting[i].start > end+reach || len(value) < 24 || len(value) > 80 || !consistsOf(value, isAlnum) || s.isCode() {
+		return
+	}
+	l := s.wanting[i]
+	between := text[min(l.start, start):max(l.start, start)]
+	lead := strings.TrimRight(text[lineStart(text, start):start], " `\"'*:：=|")
+	alone := (start == 0 || !strings.ContainsRune("/.?&@#", rune(text[start-1]))) && !strings.HasPrefix(text[end:], "=")
+	mixed := strings.ToLower(value) != value && strings.ToUpper(value) != value
+	if alone && mixed && strings.Count(between, "\n") <= 2 && isToken(value) && !isPublic(value) && !mentionsIdentifier(lead) && !mentionsIdentifier(text[end:lineEnd(text, end)]) {
+		s.add(start, end, l.rule())
+	}
+}
+
+// mentionsIdentifier reports whether any word in a phrase announces an identifier.
+func mentionsIdentifier(phrase string) bool {
+	return slices.ContainsFunc(splitWords(phrase), func(word string) bool { return identifierWords()[word] || plainQualifiers()[word] }) ||
+		slices.ContainsFunc(identifierEndings[:], func(word string) bool { return strings.Contains(phrase, word) })
 }
 
 // before finds "use VALUE as the password" and "VALUE 是密码".
@@ -24,10 +50,10 @@ func (s *search) before(l label) {
 	from := max(lineStart(s.text, l.start), l.start-200)
 	lead := s.text[from:l.start]
 	for _, link := range [...]string{" as ", " is the ", " is my ", " is our ", "作为", "当作", "就是", "这是", " 是", "(", "（", "←", "<-", " # "} {
-		n := strings.LastIndex(lead, link)
-		if n < 0 || len(lead)-n > 36 {
+		if !strings.Contains(lead[max(0, len(lead)-36):], link) {
 			continue
 		}
+		n := strings.LastIndex(lead, link)
 		head := strings.TrimRight(lead[:n], " `\"'*,，")
 		start := strings.LastIndexFunc(head, func(r rune) bool { return r <= ' ' || r > '~' || strings.ContainsRune("`\"'=", r) })
 		if start >= 0 {

@@ -23,6 +23,7 @@ type candidate struct {
 	quoted   bool
 	last     bool // nothing but punctuation or a remark follows
 	inCode   bool
+	inRemark bool // on a comment line of code
 }
 
 const maxPhraseWords = 24
@@ -34,8 +35,10 @@ var (
 	// Words that announce an identifier, so that the next random word is no secret.
 	identifierWords = wordSet(`id ids uuid guid commit commits sha sha1 sha256 sha512 md5 hash digest checksum fingerprint request req trace session
 		rev revision build run job ticket issue pr tx txid transaction address addr public pubkey etag integrity doc document page message
-		order invoice version model ssid user username name serial arn correlation branch tag container image thumbprint nonce salt`)
+		order invoice version model ssid user username name serial arn correlation branch tag container image thumbprint nonce salt isbn sku cid`)
 )
+
+var identifierEndings = [...]string{"号", "哈希", "哈希值", "指纹", "地址", "公钥", "提交", "版本", "名", "用户", "校验和", "校验值", "摘要", "会话", "请求", "标识"}
 
 func namesIdentifier(word string) bool {
 	if word == "" {
@@ -43,7 +46,7 @@ func namesIdentifier(word string) bool {
 	}
 	if word[0] >= utf8.RuneSelf {
 		word = strings.TrimRight(word, "是为")
-		for _, ending := range [...]string{"号", "哈希", "哈希值", "指纹", "地址", "公钥", "提交", "版本", "名", "用户", "校验和", "校验值", "摘要", "会话", "请求", "标识"} {
+		for _, ending := range &identifierEndings {
 			if strings.HasSuffix(word, ending) {
 				return true
 			}
@@ -67,6 +70,10 @@ func (s *search) inPhrase(l label, at int, start distance) (found, open bool) {
 	for at < until && words < maxPhraseWords {
 		r, size := utf8.DecodeRuneInString(text[at:])
 		switch {
+		case isAlnum(text[at]):
+		case r == ' ':
+			at++
+			continue
 		case strings.ContainsRune(":=|>：＝→｜", r) || r == '—' || r == '-' && strings.HasPrefix(text[at:], "- "):
 			assigned, at = true, at+size
 			continue
@@ -83,6 +90,9 @@ func (s *search) inPhrase(l label, at int, start distance) (found, open bool) {
 			continue
 		case (r == ')' || r == '）') && remark > 0:
 			words, remark, identifier, at = remark-1, 0, false, at+size // a remark is no distance
+			continue
+		case r == ',' && words == 1 && isDigit(text[at-1]) && at+1 < until && isAlnum(text[at+1]): // id,token
+			assigned, at = true, at+size
 			continue
 		case strings.ContainsRune(",;，；。", r) || r == '.' && (at+1 == until || text[at+1] == ' '):
 			if assigned, linked, identifier, at = false, false, false, at+size; words > 0 || r != ',' && r != '，' {
@@ -125,7 +135,7 @@ func (s *search) inPhrase(l label, at int, start distance) (found, open bool) {
 			if c.assigned = assigned || linked && (quoted || l.kind != passwordLabel); s.consider(l, c, from) {
 				return true, false
 			}
-			if assigned && c.distance == beside && (quoted && text[from-1] != '`' || text[from-1] == '=' || isReference(word)) && !isFallback(text[min(at, until):until]) {
+			if assigned && c.distance == beside && (quoted && text[from-1] != '`' || text[from-1] == '=' || isReference(word)) && !(isDigits(word) && strings.HasPrefix(text[to:], ",") && to+1 < until && isAlnum(text[to+1])) && !isFallback(text[min(at, until):until]) {
 				return false, false // that was the value, and it is harmless
 			}
 		}
@@ -162,7 +172,13 @@ func endsPhrase(rest string) bool {
 
 // consider records c, or the part of it that is the secret, if the label accepts that.
 func (s *search) consider(l label, c candidate, at int) bool {
-	c.inCode = s.isCode()
+	if c.inCode = s.isCode(); c.inCode {
+		line := s.text[lineStart(s.text, at):at]
+		c.inRemark = strings.Contains(line, "// ") || strings.Contains(line, "# ")
+	}
+	if isMadeOfWords(c.text) && (l.doubtful && isUpper(c.text[0]) || isTranslation(s.path)) {
+		return false
+	}
 	if l.kind == passwordLabel && isAppPassword(s.text[at:min(len(s.text), at+20)], c) {
 		s.add(at, at+19, passwordRule)
 		return true
@@ -173,7 +189,7 @@ func (s *search) consider(l label, c candidate, at int) bool {
 		start := at + len(c.text) + strings.Index(rest, "/ ") + 2
 		from, to, _, _ := nextWord(s.text, start, lineEnd(s.text, start))
 		part.text, offset = s.text[from:to], from-at
-	} else if name := c.text[:max(0, offset-1)]; offset > 1 && offset < 32 && !namesIdentifier(name) || offset > 1 && l.kind == loginLabel {
+	} else if name := c.text[:max(0, offset-1)]; offset > 1 && offset < 32 && !namesIdentifier(name) || offset > 1 && (l.kind == loginLabel || l.cookie) {
 		part.text = c.text[offset:]
 	} else {
 		offset = 0
@@ -193,6 +209,10 @@ func (s *search) consider(l label, c candidate, at int) bool {
 	return false
 }
 
+func isTranslation(path string) bool {
+	return strings.Contains(path, "locale") || strings.Contains(path, "i18n") || strings.Contains(path, "lang/") || strings.Contains(path, "translation")
+}
+
 var closingQuotes = [...][2]string{{`"`, `"`}, {`'`, `'`}, {"`", "`"}, {"“", "”"}, {"‘", "’"}, {"「", "」"}, {"『", "』"}, {"【", "】"}}
 
 // nextWord returns the span of the word or quotation at at, and where reading goes on.
@@ -201,7 +221,9 @@ func nextWord(text string, at, until int) (from, to, next int, quoted bool) {
 		return at, at, at, false
 	}
 	for _, pair := range &closingQuotes {
-		if !strings.HasPrefix(text[at:], pair[0]) {
+		if isAlnum(text[at]) {
+			break
+		} else if !strings.HasPrefix(text[at:], pair[0]) {
 			continue
 		}
 		from = at + len(pair[0])

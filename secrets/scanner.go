@@ -70,7 +70,7 @@ func (s *Scanner) Name(path string) []Finding {
 	if IsCredentialFile(path) {
 		findings = s.report(findings, path, 0, CredentialFileRule, "")
 	}
-	for _, m := range find(document{text: path}) {
+	for _, m := range findOrHold(document{text: path}) {
 		findings = s.report(findings, path, 0, m.rule, m.value)
 	}
 	return findings
@@ -104,7 +104,7 @@ func (s *Scanner) Text(name, text string) []Finding {
 func Mask(name, text string) string {
 	var out strings.Builder
 	at := 0
-	for _, m := range find(document{path: name, text: text}) {
+	for _, m := range findOrHold(document{path: name, text: text}) {
 		if m.start >= at {
 			out.WriteString(text[at:m.start] + "[secret]")
 		}
@@ -180,8 +180,8 @@ func (s *stream) scan(until int) {
 	// A view, not a copy: report clones the only part that outlives this call.
 	text := unsafe.String(unsafe.SliceData(s.buffer.Bytes()), s.buffer.Len())
 	line, counted := s.line, 0
-	for _, m := range find(document{path: s.path, text: text, narrowOnly: s.narrowOnly}) {
-		if m.start >= s.from && m.start < until {
+	for _, m := range findOrHold(document{path: s.path, text: text, narrowOnly: s.narrowOnly}) {
+		if m.start >= s.from && m.start < until || m.end-m.start == len(text) {
 			line, counted = line+strings.Count(text[counted:m.start], "\n"), m.start
 			s.findings = s.scanner.report(s.findings, s.path, line, m.rule, m.value)
 		}

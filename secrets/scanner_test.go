@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	betterleaks "github.com/betterleaks/betterleaks/config"
+	"github.com/cosmos/go-bip39"
 	"golang.org/x/text/encoding/simplifiedchinese"
 
 	"openclaw-ws/openclaw/internal/disk"
@@ -88,15 +89,23 @@ func TestRulesAreReadAsBetterleaksReadsThem(t *testing.T) {
 	}
 }
 
+func TestSeedWordsAreBIP39s(t *testing.T) {
+	if !slices.Equal(strings.Fields(seedWordList), bip39.WordList) {
+		t.Fatal("the lists differ")
+	}
+}
+
 // Whatever surrounds a key on other lines, it is found and masked.
 func FuzzScan(f *testing.F) {
 	cases, _ := secreteval.Independent("a", 1)
 	for _, c := range cases {
 		f.Add(c.Content)
 	}
+	f.Add("see resolveAccessTokenForProviderProfile here")
 	key := fake("ghp_{{alnum:36}}")
 	f.Fuzz(func(t *testing.T, noise string) {
-		scan("a.py", noise)
+		find(document{path: "a.py", text: noise})
+		find(document{path: "a.md", text: noise})
 		if content := noise + "\n" + key + "\n" + noise; len(scan("a.md", content)) == 0 || strings.Contains(Mask("a.md", content), key) {
 			t.Fatal("the key got through")
 		}

@@ -1,19 +1,26 @@
 package secrets
 
 import (
+	_ "embed"
 	"slices"
 	"strings"
-
-	"github.com/cosmos/go-bip39"
 )
 
 const shortestPhrase = 12
+
+// The English word list of BIP-39 (Palatinus, Rusnak, Voisine and Bowe; MIT licence). The libraries that
+// carry it index it at start-up, which every command would pay for.
+//
+//go:embed bip39.txt
+var seedWordList string
+
+var seedWords = wordSet(seedWordList)
 
 // labelledSeedPhrase looks after a word such as "mnemonic", where the phrase may be numbered or quoted.
 func (s *search) labelledSeedPhrase(at int) {
 	if at+200 >= s.seeds {
 		s.seeds = min(len(s.text), at+400)
-		s.seedPhraseIn(at, s.seeds)
+		s.seedPhraseIn(at, s.seeds, 1)
 	}
 }
 
@@ -30,7 +37,7 @@ func (s *search) bareSeedPhrases() {
 			start--
 		}
 		if end-start >= 4*shortestPhrase {
-			s.seedPhraseIn(at+start, at+end)
+			s.seedPhraseIn(at+start, at+end, 3) // real ones come in threes, and shopping lists need not
 		}
 		at += len(line)
 	}
@@ -38,12 +45,12 @@ func (s *search) bareSeedPhrases() {
 
 // seedPhraseIn finds twelve or more BIP-39 words in a row. Prose never has so many: the list lacks
 // "the", "a", "to", "is" and every inflected form.
-func (s *search) seedPhraseIn(at, until int) {
+func (s *search) seedPhraseIn(at, until, multiple int) {
 	var words []string
 	start, end := 0, 0
 	finish := func() {
 		// Test vectors repeat one word, and the list itself is sorted.
-		if len(words) >= shortestPhrase && !slices.IsSorted(words) && len(slices.Compact(words)) > 8 {
+		if len(words) >= shortestPhrase && len(words)%multiple == 0 && !slices.IsSorted(words) && len(slices.Compact(words)) > 8 {
 			s.add(start, end, "seed-phrase")
 		}
 		words = words[:0]
@@ -60,7 +67,7 @@ func (s *search) seedPhraseIn(at, until int) {
 			continue
 		}
 		word := s.text[from:at]
-		if _, listed := bip39.ReverseWordMap[word]; !listed {
+		if len(word) < 3 || len(word) > 8 || !seedWords()[word] {
 			finish()
 			continue
 		}

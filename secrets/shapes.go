@@ -76,6 +76,8 @@ func ownRules() []*rule {
 		password("sshpass,docker login,mongosh,7z a", `(?:sshpass|docker login|mongosh|7z a)\b[^\n|;]*? -p ?`+word),
 		password("mosquitto_,ipmitool,zip -", `(?:mosquitto_\w+|ipmitool|zip)\b[^\n|;]*? -P ?`+word),
 		password("securestring ", `(?i)ConvertTo-SecureString (?:-String )?['"]([^'"\n]{4,})['"]`),
+		password("mc alias", `mc alias set \S+ \S+ \S+ `+word),
+		password("htpasswd -", `htpasswd -\w*b\w* (?:\S+ ){1,2}`+word+`['"]?(?m:$)`),
 		password("redis-cli", `redis-cli\b[^\n|;]*? -a `+word),
 		password("identified ", `(?i)identified (?:with \w+ )?by '([^']{4,})'`),
 		password("sudo -s", `echo `+word+`['"]? *\| *sudo -S`),
@@ -127,6 +129,7 @@ func (s *search) longRuns() {
 			start++
 		}
 		s.shaped(start, end)
+		s.nearLabel(start, end)
 		end = s.base64Text(start, end)
 	}
 }
@@ -144,10 +147,21 @@ func (s *search) shaped(start, end int) {
 	switch second := dotted(end); {
 	case len(run) >= 33 && len(run) <= 38 && start > 8 && text[start-1] == ':' && isDigits(text[start-9:start-1]) && !isHex(run) && !isUUID(run) && isRandom(run):
 		s.add(start, end, "telegram-bot-token")
+	case len(run) == 20 && (strings.HasPrefix(run, "AKIA") || strings.HasPrefix(run, "ASIA")) && isConstantName(run) && isRandom(run) && hasAWSSecret(text[end:min(len(text), end+200)]):
+		s.add(start, end, "cloud-access-key")
+	case len(run) == 64 && start > 17 && text[start-1] == '.' && text[start-18:start-15] == "pat" && isHex(run):
+		s.add(start-18, end, "oauth-token") // Airtable
+	case (len(run) == 51 && run[0] == '5' || len(run) == 52 && (run[0] == 'K' || run[0] == 'L')) && !strings.ContainsAny(run, "0OIl_-") && startsWord(text, start) && isRandom(run):
+		s.add(start, end, "private-key") // a wallet's, in import format
 	case len(run) == 32 && second-end == 17 && isHex(run) && isRandom(text[end+1:second]):
 		s.add(start, second, "model-api-key") // Zhipu
 	case len(run) >= 23 && len(run) <= 28 && strings.IndexByte("MNO", run[0]) >= 0 && second-end == 7 && dotted(second)-second > 27 &&
 		isRandom(text[second+1:dotted(second)]):
 		s.add(start, dotted(second), "discord-bot-token")
 	}
+}
+
+func hasAWSSecret(text string) bool {
+	start, end := base64Chars.run(text, 0, 40)
+	return start >= 0 && isRandom(text[start:end])
 }

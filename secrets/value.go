@@ -20,7 +20,12 @@ func (l label) accepts(c candidate) bool {
 		return false
 	}
 	if l.kind == pinLabel {
-		return isDigits(strings.TrimSuffix(v, "#")) && len(v) <= 9 && !isYear(v) && !c.inCode && (c.distance == beside || c.distance == near && c.assigned)
+		return isDigits(strings.TrimSuffix(v, "#")) && len(v) <= 9 && !isYear(v) && !strings.HasPrefix("1234567890", v) && !c.inCode && (c.distance == beside || c.distance == near && c.assigned)
+	}
+	if l.kind == passwordLabel && c.distance == beside && len(v) == 16 && consistsOf(v, isLower) && !isFiller(v) {
+		if odd, _ := oddPairs(v); odd >= 2 { // a mail provider's app password
+			return true
+		}
 	}
 	if isMadeOfWords(v) && (c.distance > beside || l.kind != passwordLabel) || isReference(v) || isLocation(v) || isPublic(v) {
 		return false
@@ -28,7 +33,7 @@ func (l label) accepts(c candidate) bool {
 	if isToken(v) && (!c.inCode || c.quoted || len(v) >= 20 && !strings.Contains(v, ".")) {
 		return l.acceptsToken(c)
 	}
-	if isFiller(v) && (l.kind != passwordLabel || isMasked(v) || len(v) > 20) || c.inCode && !c.quoted && (strength(v) < 4 || c.distance == far) {
+	if isFiller(v) && (l.kind != passwordLabel || isMasked(v) || len(v) > 20) || c.inCode && !c.quoted && (!c.inRemark || strength(v) < 3) {
 		return false
 	}
 	switch {
@@ -62,7 +67,7 @@ func (l label) acceptsToken(c candidate) bool {
 	case c.distance == near:
 		return len(v) >= 16 || l.kind == passwordLabel
 	}
-	return len(v) >= 20 && (!ambiguous || c.assigned && !isUUID(v) && len(v) != 40)
+	return (len(v) >= 20 || len(v) >= 16 && l.kind == passwordLabel && consistsOf(v, isAlnum)) && (!ambiguous || c.assigned && !isUUID(v) && len(v) != 40)
 }
 
 var (
@@ -100,7 +105,7 @@ func isChosen(c candidate) bool {
 	case len(v) < 6 || !c.last && !c.quoted || strings.ContainsAny(v, "_./:"):
 		return false
 	case strings.Contains(v, " "):
-		return c.quoted && c.assigned && len(words) >= 4 && len(words) <= 7 && strings.ToLower(v) == v && !slices.ContainsFunc(words, func(w string) bool { return len(w) < 3 || w == "the" })
+		return c.quoted && c.assigned && len(words) >= 4 && len(words) <= 7 && isLower(v[0]) && !slices.ContainsFunc(words, func(w string) bool { return len(w) < 3 || w == "the" })
 	case len(words) >= 3:
 		return len(v) >= 14 && (c.assigned || len(words) >= 4) && (c.quoted || !isLower(v[0]) || strings.Contains(v, "-"))
 	}
@@ -190,7 +195,7 @@ func isReference(v string) bool {
 		return true
 	case first == '$' || first == '%' || first == '!' || first == '@' || first == '&':
 		name := strings.TrimPrefix(strings.TrimSuffix(v[1:], "%"), "env:")
-		return isConstantName(name) || isMadeOfWords(name)
+		return isConstantName(name) || isMadeOfWords(name) || first == '@' && len(name) == 40 && isHex(name)
 	}
 	if n := strings.IndexAny(v, "(["); n > 0 && keyChars.end(v, 0) == n && !isRandom(v) {
 		return true
@@ -208,13 +213,16 @@ func isLocation(v string) bool {
 		return true
 	}
 	if dot := strings.LastIndexByte(v, '.'); dot > 0 {
+		if _, host, _ := strings.Cut(v, "@"); strings.Count(host, ".") == 3 && strings.Trim(host, "0123456789.:") == "" {
+			return true
+		}
 		ending, _, _ := strings.Cut(v[dot+1:], ":")
 		if fileEndings()[ending] || strings.Count(v, ".") >= 2 && strings.Trim(v, "v0123456789.:/") == "" {
 			return true
 		}
 	}
 	first, _, nested := strings.Cut(strings.TrimLeft(v, "/#!$"), "/")
-	return nested && (v[0] == '/' || strings.Count(v, "/") >= 2) && len(first) > 1 && strings.ToLower(first) == first && isMadeOfWords(first)
+	return nested && !strings.ContainsAny(v, "+=") && (v[0] == '/' || strings.Count(v, "/") >= 2) && len(first) > 1 && strings.ToLower(first) == first && isMadeOfWords(first)
 }
 
 var fileEndings = wordSet(`com org net io cn dev ai app co edu local lan internal md txt json json5 yaml yml toml env ini conf cfg pem key pub
@@ -226,7 +234,7 @@ func isPublic(v string) bool {
 		"sha1-", "sha256", "sha384", "sha512", "SHA256:", "md5:", "h1:", "$2a$", "$2b$", "$2y$", "$argon2", "$6$", "$5$", "$1$", "$y$", "$apr1$", "pbkdf2", "scrypt:",
 		"ssh-", "AAAAB3Nza", "AAAAC3Nza", "AAAAE2Vj", "age1", "pk_", "pk-", "npub1", "xpub", "bc1", "data:", "MIIBIjAN", "MFkwEw", "MCowBQ", "phc_",
 	} {
-		if strings.HasPrefix(v, prefix) {
+		if strings.HasPrefix(v, prefix) && !isHex(v) {
 			return true
 		}
 	}

@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"os"
 	"path"
@@ -13,6 +14,7 @@ import (
 
 	"openclaw-ws/openclaw/internal/disk"
 	"openclaw-ws/openclaw/internal/fault"
+	"openclaw-ws/openclaw/internal/parallel"
 	"openclaw-ws/openclaw/internal/text"
 )
 
@@ -37,13 +39,17 @@ type frontmatter struct {
 // Skills lists the workspace's skills.
 func (w Workspace) Skills() []Skill {
 	skills := w.skillsIn([]Skill{}, SkillsDir)
+	_ = parallel.Each(context.Background(), len(skills), func(i int) error { // nothing fails
+		skills[i] = w.readSkill(skills[i].Name, skills[i].Path)
+		return nil
+	})
 	slices.SortFunc(skills, func(a, b Skill) int { return strings.Compare(a.Path, b.Path) })
 	return skills
 }
 
 func (w Workspace) skillsIn(skills []Skill, dir string) []Skill {
 	if dir != SkillsDir && disk.Exists(w.File(dir+"/"+skillFile)) {
-		return append(skills, w.readSkill(path.Base(dir), dir+"/"+skillFile))
+		return append(skills, Skill{Name: path.Base(dir), Path: dir + "/" + skillFile})
 	}
 	entries, _ := disk.List(w.File(dir)) // a folder that cannot be read has no skills for the agent either
 	for _, entry := range entries {
@@ -51,9 +57,9 @@ func (w Workspace) skillsIn(skills []Skill, dir string) []Skill {
 		switch isText := strings.EqualFold(path.Ext(name), ".md"); {
 		case entry.Name[0] == '.' || entry.Name == "node_modules" || strings.EqualFold(stem, "readme"):
 		case isText && strings.EqualFold(entry.Name, skillFile):
-			skills = append(skills, w.readSkill(path.Base(dir), name))
+			skills = append(skills, Skill{Name: path.Base(dir), Path: name})
 		case isText && !entry.Stat.Mode.IsDir():
-			skills = append(skills, w.readSkill(stem, name))
+			skills = append(skills, Skill{Name: stem, Path: name})
 		case !entry.Stat.Mode.IsRegular() && strings.Count(dir, "/") < maxSkillDepth:
 			skills = w.skillsIn(skills, name)
 		}

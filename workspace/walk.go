@@ -1,12 +1,12 @@
 package workspace
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io/fs"
 	"runtime"
 	"slices"
+	"sort"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -15,6 +15,7 @@ import (
 
 	"openclaw-ws/openclaw/internal/disk"
 	"openclaw-ws/openclaw/internal/fault"
+	"openclaw-ws/openclaw/internal/parallel"
 )
 
 // Limits of a workspace.
@@ -70,17 +71,14 @@ type walker struct {
 
 	mu      sync.Mutex
 	listing Listing
+	folders []*folder
 }
 
 // folder is one folder's part of the result. Folders fill in parallel, and are joined in order at the end.
 type folder struct {
+	path  string // with a final slash, which sorts it as git does
 	files []File
-	subs  []subfolder
-}
-
-type subfolder struct {
-	after int // how many of the parent's files sort before it
-	*folder
+	subs  []*folder
 }
 
 // Walk lists the workspace in parallel, without entering ignored folders or following symlinks.
@@ -104,6 +102,9 @@ func (w Workspace) Walk(ctx context.Context, options WalkOptions) (*Listing, err
 	if walk.count.Load() > MaxFiles {
 		return nil, fault.Errorf("%s holds more than the limit of %d files", w.Path, MaxFiles).Fix("leave the largest folders out with `openclaw ws exclude PATH`")
 	}
+	if err := parallel.Each(ctx, len(walk.folders), func(i int) error { walk.sift(walk.folders[i]); return nil }); err != nil {
+		return nil, err
+	}
 	listing := &walk.listing
 	listing.Files = top.flatten(make([]File, 0, walk.count.Load()))
 	byPath := func(a, b Omission) int { return strings.Compare(a.Path, b.Path) }
@@ -114,11 +115,12 @@ func (w Workspace) Walk(ctx context.Context, options WalkOptions) (*Listing, err
 }
 
 func (f *folder) flatten(files []File) []File {
-	taken := 0
+	own := f.files
 	for _, sub := range f.subs {
-		files, taken = sub.flatten(append(files, f.files[taken:sub.after]...)), sub.after
+		n := sort.Search(len(own), func(i int) bool { return own[i].Path > sub.path })
+		files, own = sub.flatten(append(files, own[:n]...)), own[n:]
 	}
-	return append(files, f.files[taken:]...)
+	return append(files, own...)
 }
 
 func (w *walker) note(list *[]Omission, name, reason string) {
@@ -127,12 +129,17 @@ func (w *walker) note(list *[]Omission, name, reason string) {
 	*list = append(*list, Omission{name, reason})
 }
 
+var entryBuffers = sync.Pool{New: func() any { return new([]disk.Entry) }}
+
 // enter reads a subfolder; dir ends in a slash.
 func (w *walker) enter(into *folder, dir string, rules *rules) {
 	if w.ctx.Err() != nil || w.count.Load() > MaxFiles {
 		return
 	}
-	entries, err := disk.List(w.root + "/" + dir)
+	buffer := entryBuffers.Get().(*[]disk.Entry)
+	defer entryBuffers.Put(buffer)
+	entries, err := disk.AppendList((*buffer)[:0], w.root+"/"+dir)
+	*buffer = entries
 	if strings.Count(dir, "/") > MaxDepth {
 		err = fmt.Errorf("it is nested deeper than the limit of %d folders", MaxDepth)
 	}
@@ -162,41 +169,48 @@ func (w *walker) enter(into *folder, dir string, rules *rules) {
 	}
 }
 
+// fill enters the subfolders, and lists the files for sift to judge.
 func (w *walker) fill(into *folder, dir string, entries []disk.Entry, rules *rules) {
-	order := make([]*disk.Entry, len(entries))
-	for i := range entries {
-		entry := &entries[i]
-		if order[i] = entry; w.options.Precompose {
+	into.files = make([]File, 0, len(entries))
+	for _, entry := range entries {
+		if entry.Name == ".git" || strings.HasPrefix(entry.Name, disk.TempPrefix) || disk.Absent(entry.Err) {
+			continue
+		}
+		if w.options.Precompose {
 			entry.Name = norm.NFC.String(entry.Name)
 		}
-		if entry.Stat.Mode.IsDir() {
-			entry.Name += "/" // which also sorts it as git does
-		}
-	}
-	slices.SortFunc(order, func(a, b *disk.Entry) int { return cmp.Compare(a.Name, b.Name) })
-	into.files = make([]File, 0, len(entries))
-	for _, entry := range order {
-		if entry.Name == ".git" || entry.Name == ".git/" || strings.HasPrefix(entry.Name, disk.TempPrefix) || disk.Absent(entry.Err) {
-			continue
-		}
 		file := File{Path: dir + entry.Name, Stat: entry.Stat, rules: rules}
-		if !w.admits(&file) {
-			continue
-		}
 		switch mode := entry.Stat.Mode; {
+		case entry.Err == nil && (mode.IsRegular() || mode&fs.ModeSymlink != 0):
+			into.files = append(into.files, file)
+		case !w.admits(&file):
 		case entry.Err != nil:
 			w.note(&w.listing.Unread, file.Path, disk.Reason(entry.Err))
 		case mode.IsDir():
-			sub := subfolder{len(into.files), new(folder)}
+			sub := &folder{path: file.Path + "/"}
 			into.subs = append(into.subs, sub)
-			w.descend(sub.folder, file.Path, rules)
-		case mode.IsRegular() || mode&fs.ModeSymlink != 0:
-			into.files = append(into.files, file)
+			w.descend(sub, sub.path, rules)
 		default:
 			w.note(&w.listing.Ignored, file.Path, "a pipe, socket or device has no content")
 		}
 	}
 	w.count.Add(int64(len(into.files)))
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.folders = append(w.folders, into)
+}
+
+// sift drops a folder's ignored files, and sorts the rest. It comes after the walk, so that Saved can get ready meanwhile.
+func (w *walker) sift(f *folder) {
+	kept := f.files[:0]
+	for i := range f.files {
+		if file := &f.files[i]; w.options.Saved(file.Path, false) || w.admits(file) {
+			kept = append(kept, *file)
+		}
+	}
+	f.files = kept
+	slices.SortFunc(f.files, func(a, b File) int { return strings.Compare(a.Path[len(f.path):], b.Path[len(f.path):]) })
+	slices.SortFunc(f.subs, func(a, b *folder) int { return strings.Compare(a.path, b.path) })
 }
 
 func (w *walker) descend(into *folder, dir string, rules *rules) {
@@ -213,19 +227,19 @@ func (w *walker) descend(into *folder, dir string, rules *rules) {
 
 // admits applies the ignore rules, and notes what they keep out.
 func (w *walker) admits(file *File) bool {
-	name, isDir := strings.CutSuffix(file.Path, "/")
+	name, isDir := file.Path, file.Stat.Mode.IsDir()
 	if isDir && slices.Contains(w.options.Skip, name) {
 		return false
 	}
-	if w.options.Saved(name, isDir) || name == PolicyFile || IsVaultPath(file.Path) {
-		return true
-	}
 	match := file.rules.match(name, isDir)
-	if !match.Ignored {
+	if !match.Ignored || name == PolicyFile || IsVaultPath(name+"/") || w.options.Saved(name, isDir) {
 		return true
 	}
-	if file.IfData = match.Source == blockSource && match.Pattern == "*.jsonl" && file.Stat.Mode.IsRegular(); !file.IfData {
-		w.note(&w.listing.Ignored, file.Path, match.Pattern)
+	if file.IfData = match.Source == blockSource && match.Pattern == "*.jsonl" && file.Stat.Mode.IsRegular(); isDir {
+		name += "/"
+	}
+	if !file.IfData {
+		w.note(&w.listing.Ignored, name, match.Pattern)
 	}
 	return file.IfData
 }

@@ -3,6 +3,7 @@ package workspace
 
 import (
 	"path/filepath"
+	"slices"
 	"time"
 
 	"openclaw-ws/openclaw/internal/fault"
@@ -58,8 +59,9 @@ func (w Workspace) Now() (time.Time, error) {
 
 // CheckLocation refuses a workspace that is, or contains, a folder of credentials.
 func (w Workspace) CheckLocation(private ...string) error {
-	for _, dir := range private {
-		if _, inside := host.Within(host.RealPath(w.Path), host.RealPath(dir)); inside {
+	root := host.RealPath(w.Path)
+	for _, dir := range slices.Compact(private) {
+		if _, inside := host.Within(root, host.RealPath(dir)); inside {
 			return fault.Errorf("%s cannot be a workspace: it takes in %s, where credentials are kept", w.Path, dir).
 				Fix("give the agent a folder of its own, such as ~/.openclaw/workspace")
 		}

@@ -45,6 +45,7 @@ type stream struct {
 // Printer writes results to stdout, and all else to stderr.
 type Printer struct {
 	JSON, Quiet bool
+	Rename      *strings.Replacer // if set, it respells the commands in remedies
 	out, err    stream
 	progress    progress
 	emitted     bool
@@ -130,6 +131,9 @@ func (p *Printer) Error(message, remedy string) { p.pair(p.err, Red.Of("error: "
 
 func (p *Printer) pair(to stream, mark Span, message, remedy string) {
 	p.write(to, []Span{mark, Plain.Of(message)})
+	if p.Rename != nil {
+		remedy = p.Rename.Replace(remedy)
+	}
 	if remedy != "" {
 		p.write(to, []Span{Dim.Of("  → "), Plain.Of(remedy)})
 	}

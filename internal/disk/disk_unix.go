@@ -4,8 +4,10 @@ package disk
 
 import (
 	"errors"
+	"io"
 	"io/fs"
 	"os"
+	"slices"
 	"sync"
 	"syscall"
 
@@ -14,9 +16,9 @@ import (
 
 var direntBuffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
 
-// List returns a folder's entries, unsorted. It stats relative to the open folder,
+// AppendList adds a folder's entries, unsorted. It stats relative to the open folder,
 // which spares the kernel a path lookup for each file.
-func List(dir string) ([]Entry, error) {
+func AppendList(entries []Entry, dir string) ([]Entry, error) {
 	fd, err := open(dir, unix.O_RDONLY|unix.O_DIRECTORY, 0)
 	if err != nil {
 		return nil, err
@@ -24,7 +26,7 @@ func List(dir string) ([]Entry, error) {
 	defer unix.Close(fd)
 	buffer := direntBuffers.Get().(*[32 << 10]byte)
 	defer direntBuffers.Put(buffer)
-	names := make([]string, 0, 32)
+	names := make([]string, 0, 64)
 	for {
 		n, err := retry(func() (int, error) { return unix.ReadDirent(fd, buffer[:]) })
 		if err != nil {
@@ -35,10 +37,10 @@ func List(dir string) ([]Entry, error) {
 		}
 		_, _, names = unix.ParseDirent(buffer[:n], -1, names)
 	}
-	entries := make([]Entry, len(names))
-	for i, name := range names {
-		entries[i].Name = name
-		entries[i].Stat, entries[i].Err = statAt(fd, name)
+	entries = slices.Grow(entries, len(names))
+	for _, name := range names {
+		stat, err := statAt(fd, name)
+		entries = append(entries, Entry{name, stat, err})
 	}
 	return entries, nil
 }
@@ -76,23 +78,61 @@ func convert(raw *unix.Stat_t) Stat {
 	}
 }
 
+// Reader is a regular file that is open for reading. An os.File would try to join the
+// poller, which costs as much as reading a small file.
+type Reader struct {
+	fd     int
+	path   string
+	offset int64
+}
+
 // Open opens a regular file for reading. It neither follows a symlink nor hangs on a FIFO
 // that took the file's place since it was listed.
-func Open(path string) (*os.File, Stat, error) {
-	fd, err := open(path, unix.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK, 0)
+func Open(path string) (*Reader, Stat, error) { return openRegular(path, unix.O_NOFOLLOW) }
+
+func openFollowing(path string) (*Reader, Stat, error) { return openRegular(path, 0) }
+
+func openRegular(path string, flags int) (*Reader, Stat, error) {
+	fd, err := open(path, unix.O_RDONLY|unix.O_NONBLOCK|flags, 0)
 	if err != nil {
 		return nil, Stat{}, err
 	}
-	file := os.NewFile(uintptr(fd), path)
-	stat, err := Fstat(file)
-	if err == nil && !stat.Mode.IsRegular() {
+	var raw unix.Stat_t
+	if err = unix.Fstat(fd, &raw); err == nil && raw.Mode&unix.S_IFMT != unix.S_IFREG {
 		err = ErrNotRegular
 	}
 	if err != nil {
-		_ = file.Close()
-		return nil, Stat{}, err
+		_ = unix.Close(fd)
+		return nil, Stat{}, &fs.PathError{Op: "read", Path: path, Err: err}
 	}
-	return file, stat, nil
+	return &Reader{fd: fd, path: path}, convert(&raw), nil
+}
+
+// ReadAt fills p from an offset.
+func (r *Reader) ReadAt(p []byte, offset int64) (total int, _ error) {
+	for total < len(p) {
+		n, err := retry(func() (int, error) { return unix.Pread(r.fd, p[total:], offset+int64(total)) })
+		if err != nil {
+			return total, &fs.PathError{Op: "read", Path: r.path, Err: err}
+		} else if n == 0 {
+			return total, io.EOF
+		}
+		total += n
+	}
+	return total, nil
+}
+
+func (r *Reader) Read(p []byte) (int, error) {
+	n, err := r.ReadAt(p, r.offset)
+	r.offset += int64(n)
+	return n, err
+}
+
+// Close releases the file.
+func (r *Reader) Close() error {
+	fd := r.fd
+	r.fd = -1 // so that a second call cannot close someone else's file
+	return unix.Close(fd)
 }
 
 // Create makes a new file, failing if the name is taken. It skips the poller set-up of

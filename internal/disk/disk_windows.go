@@ -9,14 +9,13 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// List returns a folder's entries, unsorted.
-func List(dir string) ([]Entry, error) {
+// AppendList adds a folder's entries, unsorted.
+func AppendList(entries []Entry, dir string) ([]Entry, error) {
 	listed, err := os.ReadDir(dir)
-	entries := make([]Entry, len(listed))
-	for i, entry := range listed {
-		entries[i].Name = entry.Name()
+	for _, entry := range listed {
 		// A listing's own sizes and times lag behind a file that is open for writing.
-		entries[i].Stat, entries[i].Err = Lstat(dir + `\` + entry.Name())
+		stat, err := Lstat(dir + `\` + entry.Name())
+		entries = append(entries, Entry{entry.Name(), stat, err})
 	}
 	return entries, err
 }
@@ -35,11 +34,18 @@ func convert(info fs.FileInfo, err error) (Stat, error) {
 	return Stat{Mode: info.Mode(), Size: info.Size(), Modified: modified, Changed: modified}, nil
 }
 
-// Open opens a regular file for reading.
-func Open(path string) (*os.File, Stat, error) {
-	stat, err := Lstat(path)
+// Reader is a regular file that is open for reading.
+type Reader = os.File
+
+// Open opens a regular file for reading, and does not follow a symlink.
+func Open(path string) (*Reader, Stat, error) { return openRegular(path, os.Lstat) }
+
+func openFollowing(path string) (*Reader, Stat, error) { return openRegular(path, os.Stat) }
+
+func openRegular(path string, examine func(string) (fs.FileInfo, error)) (*Reader, Stat, error) {
+	stat, err := convert(examine(path))
 	if err == nil && !stat.Mode.IsRegular() {
-		err = ErrNotRegular
+		err = &fs.PathError{Op: "read", Path: path, Err: ErrNotRegular}
 	}
 	if err != nil {
 		return nil, Stat{}, err

@@ -1,7 +1,6 @@
 package disk
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -49,6 +48,9 @@ type Entry struct {
 	Err  error
 }
 
+// List returns a folder's entries, unsorted.
+func List(dir string) ([]Entry, error) { return AppendList(nil, dir) }
+
 // Exists reports whether anything, even a dangling symlink, has that name.
 func Exists(path string) bool {
 	_, err := os.Lstat(path)
@@ -64,31 +66,28 @@ func Absent(err error) bool {
 func Reason(err error) string {
 	if errno, ok := errors.AsType[syscall.Errno](err); ok {
 		return errno.Error()
+	} else if errors.Is(err, ErrNotRegular) {
+		return ErrNotRegular.Error()
 	}
 	return err.Error()
 }
 
 // ReadOptional reads a small regular file. A missing one gives nil.
 func ReadOptional(path string) ([]byte, error) {
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0) // a FIFO must not hang us
-	if Absent(err) {
+	file, stat, err := openFollowing(path)
+	if Absent(err) || path == os.DevNull { // the usual way to say "no file"
 		return nil, nil
 	} else if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	info, err := file.Stat()
-	switch {
-	case err != nil:
-		return nil, err
-	case info.Mode()&fs.ModeCharDevice != 0: // /dev/null, the usual way to say "no file"
-		return nil, nil
-	case !info.Mode().IsRegular():
-		return nil, &fs.PathError{Op: "read", Path: path, Err: ErrNotRegular}
-	case info.Size() > MaxSettingsSize:
+	if stat.Size > MaxSettingsSize {
 		return nil, fmt.Errorf("%s is larger than the limit of %d MiB; make it smaller", path, MaxSettingsSize>>20)
 	}
-	buffer := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
-	_, err = buffer.ReadFrom(io.LimitReader(file, MaxSettingsSize))
-	return buffer.Bytes(), err
+	data := make([]byte, stat.Size)
+	n, err := file.ReadAt(data, 0)
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return data[:n], err
 }

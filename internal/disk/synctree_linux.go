@@ -1,7 +1,9 @@
 package disk
 
 import (
+	"cmp"
 	"os"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -14,4 +16,25 @@ func SyncTree(dir string) error {
 	}
 	defer file.Close()
 	return os.NewSyscallError("syncfs", unix.Syncfs(int(file.Fd())))
+}
+
+// SyncAlong writes dir out while it is being filled, until stop is called, so that the SyncTree after it has little left to wait for.
+func SyncAlong(dir string) (stop func() error) {
+	done, failed := make(chan struct{}), make(chan error, 1)
+	go func() {
+		var err error
+		for {
+			select {
+			case <-time.After(60 * time.Millisecond):
+				err = cmp.Or(err, SyncTree(dir)) // the kernel reports a write error only once
+			case <-done:
+				failed <- err
+				return
+			}
+		}
+	}()
+	return func() error {
+		close(done)
+		return <-failed
+	}
 }

@@ -28,3 +28,6 @@ func SyncTree(dir string) error {
 		return SyncClose(file)
 	})
 }
+
+// SyncAlong does nothing where each file has to be synced by itself.
+func SyncAlong(string) (stop func() error) { return func() error { return nil } }

@@ -46,6 +46,9 @@ func Generate(t T, dir string, files int, size int64, seed uint64) {
 			name, content = fmt.Sprintf("data/%d/table-%d.json", i/400, i), "[\n"+records.String()+"  {}\n]\n"
 		case kind < 6:
 			name = fmt.Sprintf("memory/%d-%02d-%02d-%d.md", 2020+i%7, 1+i%12, 1+i%28, i)
+		case i%40 == 6:
+			name = fmt.Sprintf("skills/skill-%d/SKILL.md", i/40)
+			content = "---\ndescription: " + prose(random, words[0], 0) + "---\n" + prose(random, words[0], length)
 		case kind < 9:
 			name = fmt.Sprintf("skills/skill-%d/part-%d.md", i/40, i)
 		default:

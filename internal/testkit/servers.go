@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"log"
 	"net"
 	"net/http"
 	"net/http/cgi"
@@ -47,6 +48,7 @@ func NewGitHTTP(t T, tls bool) *GitHTTP {
 		_ = http.NewResponseController(w).EnableFullDuplex()
 		backend.ServeHTTP(w, r)
 	}))
+	s.Config.ErrorLog = log.New(io.Discard, "", 0)
 	if tls {
 		s.StartTLS()
 	} else {

@@ -140,11 +140,7 @@ func (j *job) plan(ctx context.Context, options Options, batch *gitops.Batch) (p
 	if parent, p.tainted, err = j.lastClean(ctx, p.branch.Old); err != nil {
 		return p, err
 	}
-	base, err := j.repo.Baseline(parent)
-	if err != nil {
-		return p, err
-	}
-	if p.survey, err = j.surveyWithVault(ctx, base, batch); err != nil {
+	if p.survey, err = j.surveyWithVault(ctx, parent, batch); err != nil {
 		return p, err
 	}
 	if err := j.guard(p.survey, options.AcceptLoss); err != nil {

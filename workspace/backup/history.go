@@ -174,23 +174,12 @@ type FileDiff struct {
 func (m *Machine) Diff(ctx context.Context, w workspace.Workspace, revisions, paths []string) (diffs []FileDiff, err error) {
 	diffs = []FileDiff{}
 	err = m.read(w, func(j *job) error {
-		var sides [2]gitops.Files
-		for i, revision := range append(slices.Clone(revisions), "HEAD")[:max(1, len(revisions))] {
-			commit, err := j.resolve(revision)
-			if err == nil {
-				sides[i], err = j.repo.Files(commit)
-			}
-			if err != nil {
-				return err
-			}
+		changes, err := j.changesBetween(ctx, revisions)
+		if err != nil {
+			return err
 		}
 		live := len(revisions) < 2
-		if live {
-			if sides[1], err = j.liveFiles(ctx); err != nil {
-				return err
-			}
-		}
-		for _, change := range sides[0].Compare(sides[1]) {
+		for _, change := range changes {
 			if selects(paths, change.Path) {
 				diff, err := j.diffFile(change, live)
 				if diffs = append(diffs, diff); err != nil {
@@ -203,19 +192,29 @@ func (m *Machine) Diff(ctx context.Context, w workspace.Workspace, revisions, pa
 	return diffs, err
 }
 
-// liveFiles lists the files as they are now, those held for a secret included.
-func (j *job) liveFiles(ctx context.Context) (gitops.Files, error) {
-	head, err := j.head()
+// changesBetween compares two revisions, or one with the files as they are now, those held for a secret included.
+func (j *job) changesBetween(ctx context.Context, revisions []string) ([]gitops.Change, error) {
+	var commits [2]gitops.Hash
+	var trees [2]gitops.Hash
+	for i, revision := range append(slices.Clone(revisions), "HEAD", "HEAD")[:2] {
+		var err error
+		if commits[i], err = j.resolve(revision); err == nil {
+			trees[i], err = j.repo.TreeOf(commits[i])
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	saved, err := j.repo.Diff(trees[0], trees[1])
+	if err != nil || len(revisions) == 2 {
+		return saved, err
+	}
+	s, err := j.survey(ctx, commits[1], nil)
 	if err != nil {
 		return nil, err
 	}
-	base, err := j.repo.Baseline(head.Old)
-	if err != nil {
-		return nil, err
-	}
-	s, err := j.survey(ctx, base, nil)
-	if err != nil {
-		return nil, err
+	for i, change := range saved {
+		saved[i].New = change.Old
 	}
 	var held []gitops.Change
 	for _, h := range s.held {
@@ -225,7 +224,7 @@ func (j *job) liveFiles(ctx context.Context) (gitops.Files, error) {
 			}
 		}
 	}
-	return s.files.Apply(held), nil
+	return s.base.Files.Apply(saved).Compare(s.files.Apply(held)), nil
 }
 
 func (j *job) diffFile(change gitops.Change, live bool) (FileDiff, error) {

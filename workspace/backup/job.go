@@ -170,13 +170,3 @@ func (m *Machine) walkOptions(w workspace.Workspace, git gitops.Config) workspac
 	}
 	return options
 }
-
-// savedIn tells a walk which paths a snapshot has.
-func savedIn(files gitops.Files) func(name string, isDir bool) bool {
-	return func(name string, isDir bool) bool {
-		if isDir {
-			return len(files.Under(name)) > 0
-		}
-		return files.Find(name).Exists()
-	}
-}

@@ -257,8 +257,9 @@ func (a *arrival) build(ctx context.Context, files gitops.Files) (err error) {
 	if old := trailer(a.record, homeTrailer); len(old) > 1 && old != a.Config.Home {
 		a.OldHome, mentions.home = old, []byte(old)
 	}
+	stop := disk.SyncAlong(root)
 	skipped, err := a.repo.Checkout(ctx, root, files, mentions.tap)
-	if err != nil {
+	if err := cmp.Or(err, stop()); err != nil {
 		return err
 	}
 	a.MentionsHome = append(a.MentionsHome, slices.Sorted(slices.Values(mentions.files))...)

@@ -127,7 +127,7 @@ func selects(paths []string, name string) bool {
 
 // choose finds the wanted versions. With no time given, a deleted path comes back as it last was.
 func (r *restorer) choose(from gitops.Hash) error {
-	files, err := r.repo.Files(from)
+	files, err := r.filesIn(from, r.Paths...)
 	if err != nil {
 		return err
 	}
@@ -152,6 +152,16 @@ func (r *restorer) choose(from gitops.Hash) error {
 		return r.sealed.Find(sealedPath(file.Path)).Exists() && (r.key() != "" || r.To == "" && disk.Exists(r.ws.File(file.Path)))
 	})
 	return r.wanted.CheckSafe()
+}
+
+// filesIn lists a commit's files in some paths, or all of them, and its vault.
+func (r *restorer) filesIn(commit gitops.Hash, paths ...string) (gitops.Files, error) {
+	if len(paths) > 0 {
+		paths = append(slices.Clip(paths), workspace.VaultDir)
+	}
+	tree, treeErr := r.repo.TreeOf(commit)
+	changes, err := r.repo.DiffWithin(gitops.Hash{}, tree, paths)
+	return gitops.Files{}.Apply(changes), cmp.Or(treeErr, err)
 }
 
 func isSealedWithin(path, dir string) bool {
@@ -185,7 +195,7 @@ func (r *restorer) chooseLast(from gitops.Hash, name string) error {
 		} else if !version.Exists() {
 			continue
 		}
-		files, err := r.repo.Files(commit.Hash)
+		files, err := r.filesIn(commit.Hash, name)
 		r.outcome.From = commit.Hash.String()
 		r.wanted = append(r.wanted, slices.DeleteFunc(files, func(file gitops.File) bool { return !within(file.Path, name) })...)
 		return err
@@ -233,9 +243,13 @@ func (r *restorer) savePresent(ctx context.Context) (gitops.Files, gitops.Hash, 
 	if err != nil {
 		return nil, tip, err
 	}
-	files, err := r.repo.Files(tip)
-	if err != nil || !r.journal.Wiped || r.At != "" {
+	if !r.journal.Wiped || r.At != "" {
+		files, err := r.filesIn(tip, r.Paths...)
 		return files, tip, err
+	}
+	files, err := r.filesIn(tip)
+	if err != nil {
+		return nil, tip, err
 	}
 	// This commit has the good state, and what the agent wrote since the wipe, which must outlive the restore.
 	err = r.choose(tip)

@@ -42,7 +42,7 @@ func (m *Machine) listLive(ctx context.Context, w workspace.Workspace) (*workspa
 	options.AssumeBlock = !IsInitialised(w)
 	if repo, err := gitops.Open(w.File(".git")); err == nil {
 		staged, _ := repo.Staged("")
-		options.Saved = savedIn(staged)
+		options.Saved = staged.Holds
 		repo.Close()
 	}
 	return w.Walk(ctx, options)

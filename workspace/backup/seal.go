@@ -64,7 +64,7 @@ func (j *job) sealable(s *survey) []string {
 }
 
 // surveyWithVault is a survey in which, if the vault is on, the files with secrets are sealed and count as saved.
-func (j *job) surveyWithVault(ctx context.Context, base *gitops.Baseline, batch *gitops.Batch) (*survey, error) {
+func (j *job) surveyWithVault(ctx context.Context, base gitops.Hash, batch *gitops.Batch) (*survey, error) {
 	s, err := j.survey(ctx, base, batch)
 	if err != nil || j.policy.Recipient == "" {
 		return s, err

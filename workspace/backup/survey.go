@@ -1,9 +1,11 @@
 package backup
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -38,25 +40,10 @@ type verdict struct {
 	leftOut bool
 }
 
-// survey scans what differs from base, and adds the clean content to batch if there is one.
-func (j *job) survey(ctx context.Context, base *gitops.Baseline, batch *gitops.Batch) (*survey, error) {
-	s := &survey{base: base, batch: batch, started: time.Now(), moved: map[gitops.Hash]bool{}}
-	options := j.walkOptions(j.ws, j.git)
-	options.Saved = savedIn(base.Files)
-	// Without its rules, all that the user has kept out would be pushed.
-	if rules := base.Files.Find(workspace.IgnoreFile); rules.IsFile() && !disk.Exists(j.ws.File(rules.Path)) {
-		var err error
-		if options.LostIgnore, _, err = j.storedText(rules.Version); err != nil {
-			return nil, err
-		}
-		s.keepsRules = true
-	}
-	submodules := j.submodules(base.Files)
-	for _, module := range submodules {
-		options.Skip = append(options.Skip, module.Path)
-		s.leftOut = append(s.leftOut, workspace.Omission{Path: module.Path + "/", Reason: "a submodule: only its commit is recorded"})
-	}
-	listing, err := j.ws.Walk(ctx, options)
+// survey scans what differs from a commit, and adds the clean content to batch if there is one.
+func (j *job) survey(ctx context.Context, commit gitops.Hash, batch *gitops.Batch) (*survey, error) {
+	s := &survey{batch: batch, started: time.Now(), moved: map[gitops.Hash]bool{}}
+	listing, submodules, err := j.walk(ctx, s, commit)
 	if err != nil {
 		return nil, err
 	}
@@ -86,13 +73,45 @@ func (j *job) survey(ctx context.Context, base *gitops.Baseline, batch *gitops.B
 			s.refreshed = true
 		}
 	}
-	s.files = slices.DeleteFunc(s.files, func(file gitops.File) bool { return !file.Exists() })
+	if slices.ContainsFunc(verdicts, func(v verdict) bool { return !s.files[v.slot].Exists() }) {
+		s.files = slices.DeleteFunc(s.files, func(file gitops.File) bool { return !file.Exists() })
+	}
 	if len(submodules) > 0 {
 		s.files = append(s.files, submodules...)
 		s.files.Sort()
 	}
 	s.settle()
 	return s, nil
+}
+
+// walk lists the live files while the baseline loads.
+func (j *job) walk(ctx context.Context, s *survey, commit gitops.Hash) (*workspace.Listing, gitops.Files, error) {
+	var baseErr error
+	saved := sync.OnceValue(func() gitops.Files {
+		if s.base, baseErr = j.repo.Baseline(commit); baseErr != nil {
+			return nil
+		}
+		return s.base.Files
+	})
+	go saved()
+	defer saved()
+	options := j.walkOptions(j.ws, j.git)
+	options.Saved = func(name string, isDir bool) bool { return saved().Holds(name, isDir) }
+	// Without its rules, all that the user has kept out would be pushed.
+	if s.keepsRules = !disk.Exists(j.ws.File(workspace.IgnoreFile)) && saved().Find(workspace.IgnoreFile).IsFile(); s.keepsRules {
+		var err error
+		if options.LostIgnore, _, err = j.storedText(saved().Find(workspace.IgnoreFile).Version); err != nil {
+			return nil, nil, err
+		}
+	}
+	submodules := j.submodules(saved)
+	for _, module := range submodules {
+		options.Skip = append(options.Skip, module.Path)
+		s.leftOut = append(s.leftOut, workspace.Omission{Path: module.Path + "/", Reason: "a submodule: only its commit is recorded"})
+	}
+	listing, err := j.ws.Walk(ctx, options)
+	saved()
+	return listing, submodules, cmp.Or(baseErr, err)
 }
 
 // pair lines the listing up with the last backup. Every file starts with its saved version, and
@@ -153,7 +172,7 @@ func within(name, dir string) bool {
 }
 
 // submodules returns the declared submodules, each at its present commit.
-func (j *job) submodules(saved gitops.Files) gitops.Files {
+func (j *job) submodules(saved func() gitops.Files) gitops.Files {
 	var modules gitops.Files
 	for _, name := range gitops.Submodules(j.ws.Path) {
 		if gitops.CheckPath(name, gitops.Submodule) != nil || slices.ContainsFunc(modules, func(f gitops.File) bool { return f.Path == name }) {
@@ -161,7 +180,7 @@ func (j *job) submodules(saved gitops.Files) gitops.Files {
 		}
 		if head := gitops.HeadOf(j.ws.File(name)); !head.IsZero() {
 			modules = append(modules, gitops.File{Path: name, Version: gitops.Version{Mode: gitops.Submodule, Hash: head}})
-		} else if old := saved.Find(name); old.Mode == gitops.Submodule && (workspace.Workspace{Path: j.ws.File(name)}).IsEmpty() {
+		} else if old := saved().Find(name); old.Mode == gitops.Submodule && (workspace.Workspace{Path: j.ws.File(name)}).IsEmpty() {
 			modules = append(modules, old)
 		}
 	}
