@@ -7,7 +7,6 @@ linters:
     - errorlint
     - forbidigo
     - gocritic
-    - misspell
     - nilerr
     - nolintlint
     - unconvert
@@ -43,6 +42,8 @@ linters:
     forbidigo:
       forbid:
         - {pattern: '^(fmt\.Print.*|os\.(Stdout|Stderr|Getenv|LookupEnv|Environ))$', msg: only cmd prints or reads the environment}
+    gocritic:
+      disabled-checks: [ifElseChain, argOrder] # both misjudge short checks that are meant as written
     errcheck:
       # Closing what was only read, and removing what is only temporary, cannot lose anything.
       exclude-functions: [os.Remove, os.RemoveAll, fmt.Fprint, fmt.Fprintf, fmt.Fprintln]

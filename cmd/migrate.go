@@ -39,7 +39,7 @@ func (a *app) runMigrate(ctx context.Context, url string, o backup.MigrateOption
 	if err != nil {
 		return err
 	}
-	o.Agent, o.Dir = a.agent, a.dir
+	o.Only, o.Dir = a.agent, a.dir
 	all, err := a.Migrate(ctx, address, o)
 	var results []*backup.Result
 	var spec string

@@ -23,7 +23,7 @@ func Live(root, name string) (File, error) {
 	file := File{Path: name}
 	target, err := localPath(root, name)
 	if err != nil || Obstacle(root, name) != "" {
-		return file, nil //nolint:nilerr // no file can have that path
+		return file, nil // no file can have that path
 	}
 	stat, err := disk.Lstat(target)
 	if disk.Absent(err) || cannotHold(err) || err == nil && stat.Mode.IsDir() {

@@ -114,16 +114,16 @@ func (p *pack) entries() []packed {
 }
 
 // entryAt returns the entry that starts at offset, and where it ends.
-func (p *pack) entryAt(offset int64) (entry packed, end int64, ok bool) {
+func (p *pack) entryAt(offset int64) (entry packed, end int64) {
 	entries := p.entries()
 	i, ok := sort.Find(len(entries), func(i int) int { return cmp.Compare(offset, entries[i].offset) })
 	switch {
 	case !ok:
-		return packed{}, 0, false
+		return packed{}, 0
 	case i+1 < len(entries):
-		return entries[i], entries[i+1].offset, true
+		return entries[i], entries[i+1].offset
 	}
-	return entries[i], p.size - int64(hashSize), true
+	return entries[i], p.size - int64(hashSize)
 }
 
 // entryHeader precedes each object's compressed bytes.

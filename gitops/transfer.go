@@ -173,7 +173,7 @@ func (b *Batch) copyObjects(ctx context.Context, from *Repo, objects []outgoing)
 
 // copyPacked copies an entry as it is, unless it is a delta whose base is not in the batch.
 func (b *Batch) copyPacked(p *pack, offset int64, reader *bufio.Reader) (bool, error) {
-	entry, end, _ := p.entryAt(offset)
+	entry, end := p.entryAt(offset)
 	crc := crc32.NewIEEE()
 	reader.Reset(io.TeeReader(io.NewSectionReader(p.file, offset, end-offset), crc))
 	header, err := readEntryHeader(reader, offset)
@@ -181,7 +181,7 @@ func (b *Batch) copyPacked(p *pack, offset int64, reader *bufio.Reader) (bool, e
 		return false, err
 	}
 	if header.kind == plumbing.OFSDeltaObject {
-		base, _, _ := p.entryAt(header.baseOffset)
+		base, _ := p.entryAt(header.baseOffset)
 		header.kind, header.baseHash = plumbing.REFDeltaObject, base.hash
 	}
 	if header.kind.IsDelta() && !b.has(header.baseHash) {

@@ -163,7 +163,12 @@ func indexKeywords() *keywordIndex {
 	for _, word := range []string{"seed", "mnemonic", "phrase", "wallet", "words", "助记词", "助記詞", "钱包"} {
 		index.add(word, (*search).labelledSeedPhrase)
 	}
-	index.add(" ak ", func(s *search, at int) { s.englishLabel(at + 1) })
+	for _, short := range []string{"ak", "sk", "pw"} { // too short to be keywords alone
+		index.add(" "+short+" ", func(s *search, at int) { s.englishLabel(at + 1) })
+		for _, next := range []string{"是", "为", "：", "＝"} {
+			index.add(short+next, (*search).englishLabel)
+		}
+	}
 	index.add("://", (*search).urlPassword)
 	index.add("private key", (*search).privateKeyBlock)
 	return index

@@ -25,12 +25,13 @@ type label struct {
 	kind       kind
 	start, end int
 	plural     bool
+	compound   bool // it ends a longer name, as in serper_key
 	cookie     bool
 	doubtful   bool // the name goes on, as in "secret-santa", or the word is often a verb
 }
 
 // labelKeywords start or lie within every English label.
-const labelKeywords = "pass pwd psw pw: pw= _pw psk pin secret token key cred auth bearer cookie login code sessdata sk: sk= otp ak: ak= ak\xef wif"
+const labelKeywords = "pass pwd psw pw: pw= _pw psk pin secret token key cred auth bearer cookie login code sessdata sk: sk= otp ak: ak= wif"
 
 var chineseLabels = []struct {
 	text string
@@ -85,6 +86,7 @@ func (s *search) englishLabel(at int) {
 		l.start--
 	}
 	name := text[l.start:l.end]
+	l.compound = l.start < start
 	if len(name) >= 16 && isRandom(name) || isDigit(name[0]) && l.start+1 == start || isMention(text, l) {
 		return
 	}
@@ -126,7 +128,7 @@ func isMention(text string, l label) bool {
 	if strings.HasPrefix(after, ".") && fileEndings()[after[1:wordChars.end(after, 1)]] {
 		return true
 	}
-	if strings.HasSuffix(before, ":") && before != "::" && strings.HasPrefix(after, ":") && strings.Contains(text[lineStart(text, l.start):l.start], "arn:") {
+	if strings.HasSuffix(before, ":") && before != "::" && (strings.HasPrefix(after, ":") || strings.HasPrefix(after, "/")) && strings.Contains(text[lineStart(text, l.start):l.start], "arn:") {
 		return true
 	}
 	if strings.HasPrefix(after, "/") && len(after) > 1 && isLower(after[1]) && strings.HasSuffix(before, `"`) {
@@ -140,7 +142,7 @@ func isMention(text string, l label) bool {
 
 func (s *search) chineseLabel(at int, word string, k kind) {
 	l := label{kind: k, start: at, end: at + len(word)}
-	for _, about := range []string{"学", "哈希", "指纹", "长度", "文件", "路径", "名称", "编号", "ID", " ID", "策略", "规则", "管理", "数", "桶", "地址", "合约", "提示", "类型", "锁", "》", "箱", "本", "框", "器"} {
+	for _, about := range []string{"学", "哈希", "指纹", "长度", "文件", "路径", "名称", "编号", "ID", " ID", "策略", "规则", "管理", "数", "桶", "地址", "合约", "提示", "类型", "加密方", "算法", "强度", "复杂度", "有效期", "锁", "》", "箱", "本", "框", "器"} {
 		if strings.HasPrefix(s.text[l.end:], about) {
 			return
 		}

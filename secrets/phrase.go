@@ -135,7 +135,7 @@ func (s *search) inPhrase(l label, at int, start distance) (found, open bool) {
 			if c.assigned = assigned || linked && (quoted || l.kind != passwordLabel); s.consider(l, c, from) {
 				return true, false
 			}
-			if assigned && c.distance == beside && (quoted && text[from-1] != '`' || text[from-1] == '=' || isReference(word)) && !(isDigits(word) && strings.HasPrefix(text[to:], ",") && to+1 < until && isAlnum(text[to+1])) && !isFallback(text[min(at, until):until]) {
+			if assigned && c.distance == beside && (quoted && text[from-1] != '`' || text[from-1] == '=' || isReference(word)) && !isIDOfPair(word, text[to:max(to, until)]) && !isFallback(text[min(at, until):until]) {
 				return false, false // that was the value, and it is harmless
 			}
 		}
@@ -145,6 +145,11 @@ func (s *search) inPhrase(l label, at int, start distance) (found, open bool) {
 		}
 	}
 	return false, at >= until && (words == 0 || assigned || linked) && !identifier
+}
+
+// isIDOfPair matches the first half of id,token.
+func isIDOfPair(word, rest string) bool {
+	return isDigits(word) && len(rest) > 1 && rest[0] == ',' && isAlnum(rest[1])
 }
 
 // markupLength returns the length of the closing or formatting tag that text starts with, or 0.
@@ -176,7 +181,7 @@ func (s *search) consider(l label, c candidate, at int) bool {
 		line := s.text[lineStart(s.text, at):at]
 		c.inRemark = strings.Contains(line, "// ") || strings.Contains(line, "# ")
 	}
-	if isMadeOfWords(c.text) && (l.doubtful && isUpper(c.text[0]) || isTranslation(s.path)) {
+	if isMadeOfWords(c.text) && (l.doubtful && isUpper(c.text[0]) || isTranslation(s.path)) || l.doubtful && strings.HasPrefix(strings.ToLower(c.text), "test") {
 		return false
 	}
 	if l.kind == passwordLabel && isAppPassword(s.text[at:min(len(s.text), at+20)], c) {

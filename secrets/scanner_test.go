@@ -28,9 +28,11 @@ func scan(name, content string) []Finding {
 func TestAccuracy(t *testing.T) {
 	cases := map[string][]secreteval.Case{"generated": secreteval.Generate(600, 1)}
 	for seed := range uint64(5) {
-		independent, err := secreteval.Independent("a", seed)
-		if cases["a"] = append(cases["a"], independent...); err != nil {
-			t.Fatal(err)
+		for _, name := range []string{"a", "b", "c"} { // d is kept for measuring
+			independent, err := secreteval.Independent(name, seed)
+			if cases[name] = append(cases[name], independent...); err != nil {
+				t.Fatal(err)
+			}
 		}
 	}
 	for name, set := range cases {
@@ -40,7 +42,7 @@ func TestAccuracy(t *testing.T) {
 				wrong[c.Secret] = append(wrong[c.Secret], c.Path)
 			}
 		}
-		if half := len(set) / 2; 100*len(wrong[true]) > 5*half || 100*len(wrong[false]) > 3*half {
+		if half := len(set) / 2; 100*len(wrong[true]) > 5*half || 100*len(wrong[false]) > 2*half {
 			t.Errorf("%s, of %d each: missed %q; false alarms %q", name, half, wrong[true], wrong[false])
 		}
 	}

@@ -66,6 +66,7 @@ func ownRules() []*rule {
 		token("webhook-url", "hook/,hooks/,/iwh/", `https?://\S*/(?:\w*hooks?|iwh)/(?:\w+/)*([\w-]{24,})`),
 		token("url-token", "appid=", `[?&]appid=([0-9a-f]{32})\b`),
 		token(labelledRule, "client(,wallet(,bot(,openai(,api(,from_key(", `(?i)(?:client\w*|wallet|bot|openai|api|from_key)\(\s*['"]([\w:-]{24,})['"]`),
+		token("private-key", "accounts", `accounts['"]?\s*[:=]\s*\[\s*['"](?:0x)?([0-9a-fA-F]{64})\b`),
 		password("@tcp(", `\w:([^\s:'"]{4,})@tcp\(`),
 		token("signed-url", "&sig=,?sig=", `[?&]sig=([\w%+/=-]{30,})`),
 		token("proxy-link", "vless://,trojan://,hysteria2://", `(?:vless|trojan|hysteria2)://([\w-]{12,})@`),

@@ -27,6 +27,9 @@ func (l label) accepts(c candidate) bool {
 			return true
 		}
 	}
+	if name, _, named := strings.Cut(v, "="); named && namesIdentifier(name) || isAlgorithm(v) {
+		return false
+	}
 	if isMadeOfWords(v) && (c.distance > beside || l.kind != passwordLabel) || isReference(v) || isLocation(v) || isPublic(v) {
 		return false
 	}
@@ -59,7 +62,7 @@ func (l label) acceptsToken(c candidate) bool {
 	case l.kind == loginLabel && c.distance > beside, l.doubtful && isHex(v) && (len(v) == 40 || len(v) == 64):
 		return false
 	case l.kind == weakLabel || l.kind == loginLabel:
-		return len(v) >= 20 && !isUUID(v) && !hasIDPrefix(v) && (c.distance == beside || c.distance == near && (c.assigned || c.quoted || !ambiguous)) && (len(v) != 40 || !ambiguous)
+		return len(v) >= 20 && !isUUID(v) && !hasIDPrefix(v) && (c.distance == beside || c.distance == near && (c.assigned || c.quoted || !ambiguous)) && (len(v) != 40 || !ambiguous || l.compound && c.distance == beside)
 	case c.distance == beside:
 		return true
 	case hasIDPrefix(v):
@@ -82,8 +85,18 @@ var (
 		password passwd pass pwd passphrase secret token key apikey xxx removed masked hidden`)
 	// Names of formats, products and algorithms that have digits in them.
 	technicalWords = wordSet(`sha md aes rsa ed x hs rs es utf base oauth argon pbkdf wpa tls ssl ipv http h v gpt claude win windows ubuntu python node
-		ios macos iso rfc cve pkcs fido u bip erc secp chacha poly int uint float s k log qwen glm llama gemini pg postgres mysql nist sp`)
+		ios macos iso rfc cve pkcs fido u bip erc secp chacha poly int uint float s k log qwen glm llama gemini pg postgres mysql nist sp
+		hmac gcm cbc ctr oaep pss ecdsa ecdh psk sae`)
 )
+
+// isAlgorithm matches names such as PBKDF2-HMAC-SHA256.
+func isAlgorithm(v string) bool {
+	if len(v) > 32 || !strings.Contains(v, "-") {
+		return false
+	}
+	words := splitWords(v)
+	return len(words) >= 2 && !slices.ContainsFunc(words, func(word string) bool { return !technicalWords()[word] })
+}
 
 // isChosen judges a value that stands right beside a password label.
 func isChosen(c candidate) bool {
@@ -91,7 +104,7 @@ func isChosen(c candidate) bool {
 	if isDigits(v) {
 		return len(v) >= 6 || !isYear(v) && (c.assigned || c.last) && !c.inCode
 	}
-	if !isMadeOfWords(v) {
+	if !isMadeOfWords(v) && !strings.Contains(v, " ") {
 		return strength(v) >= 1 && (c.assigned || c.quoted || strength(v) >= 2 || c.last) || c.assigned && len(v) >= 8 && strings.ContainsAny(v[1:], "!@#$%&")
 	}
 	// Plain words are a password only where nothing else could be meant.

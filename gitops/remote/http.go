@@ -113,7 +113,8 @@ var ErrUndecided = errors.New("could not check that the remote is private")
 // IsPublic reports whether the repository can be read without credentials. For SSH it asks
 // the HTTPS twin on a well-known forge; other SSH hosts and folders count as private.
 func (r *Remote) IsPublic(ctx context.Context) (public bool, err error) {
-	if r.Kind == SSH {
+	switch r.Kind {
+	case SSH:
 		twin := r.twin(ctx)
 		if !isKnownForge(twin.Host) {
 			return false, nil
@@ -121,7 +122,7 @@ func (r *Remote) IsPublic(ctx context.Context) (public bool, err error) {
 		if public, err = twin.askAnonymously(ctx); err != nil {
 			return false, fmt.Errorf("%w: %w", ErrUndecided, err)
 		}
-	} else if r.Kind == HTTP {
+	case HTTP:
 		err = retry(ctx, func() error {
 			public, err = r.askAnonymously(ctx)
 			return err

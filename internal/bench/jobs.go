@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -87,7 +88,7 @@ func (s *side) idle() func() {
 func (s *side) clone() func() {
 	// Each goes to a new folder: creating files just after deleting as many is several times slower on ext4.
 	fresh := &side{Machine: testkit.NewMachine(s.T, s.Binary)}
-	if fresh.Env = append(s.Env[:len(s.Env):len(s.Env)], "HOME="+fresh.Home); s.git == "" {
+	if fresh.Env = slices.Concat(s.Env, []string{"HOME=" + fresh.Home}); s.git == "" {
 		return fresh.openclaw("ws", "migrate", s.url)
 	}
 	return func() { fresh.Must(s.git, "clone", "-q", s.url, fresh.Workspace) }

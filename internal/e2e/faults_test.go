@@ -184,11 +184,12 @@ func TestLargeFileStreams(t *testing.T) {
 	for _, transport := range []string{"path", "http", "ssh"} {
 		t.Run(transport, func(t *testing.T) {
 			url, env := t.TempDir()+"/remote.git", "UNUSED="
-			if transport == "http" {
+			switch transport {
+			case "http":
 				server := testkit.NewGitHTTP(t, false)
 				url, _ = server.Create(t, "agent.git")
 				env = "OPENCLAW_WS_TOKEN=" + server.Token
-			} else if transport == "ssh" {
+			case "ssh":
 				server := testkit.NewSSHD(t)
 				url, env = "box:"+testkit.Bare(t, url), "GIT_SSH_COMMAND="+server.Command(t, server.Address, "")
 			}

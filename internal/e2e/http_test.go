@@ -152,7 +152,7 @@ func TestCustomAuthority(t *testing.T) {
 
 func TestPublicRemoteIsRefused(t *testing.T) {
 	t.Parallel()
-	m, server, url, dir := overHTTP(t)
+	m, server, _, dir := overHTTP(t)
 	server.Public.Store(true)
 	pushed := m.Git(dir, "rev-parse", "main")
 
@@ -166,7 +166,7 @@ func TestPublicRemoteIsRefused(t *testing.T) {
 	}
 	m.Expect(0, "ws", "init", "--allow-public")
 
-	url, _ = server.Create(t, "other.git")
+	url, _ := server.Create(t, "other.git")
 	fresh := machine(t)
 	says(t, fresh.Expect(1, "ws", "init", "--remote", url), "--allow-public")
 	if _, err := os.Stat(fresh.Workspace); err == nil {

@@ -24,7 +24,7 @@ type Case struct {
 	Secret        bool
 }
 
-// Independent returns set "a" or "b" of the model-written, model-labelled cases.
+// Independent returns one of the sets of the model-written, model-labelled cases.
 func Independent(set string, seed uint64) ([]Case, error) {
 	data, err := sets.ReadFile("testdata/independent-" + set + ".txtar")
 	var cases []Case

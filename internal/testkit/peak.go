@@ -14,8 +14,11 @@ func (m *Machine) Peak(args ...string) (Output, int) {
 	var out strings.Builder
 	command.Stdout, command.Stderr = &out, &out
 	Check(m.T, command.Start())
-	done := make(chan error)
-	go func() { done <- command.Wait() }()
+	done := make(chan struct{})
+	go func() {
+		_ = command.Wait() // the exit code tells
+		close(done)
+	}()
 	for {
 		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", command.Process.Pid))
 		if _, rest, ok := strings.Cut(string(status), "VmHWM:"); ok {

@@ -41,7 +41,7 @@ func (a *arrival) destination() (w workspace.Workspace, enrol func() error, err 
 	if !isAgent && id != "" && !c.IsBlank() && slices.Contains(a.branches, agentPrefix+w.Agent) {
 		isAgent = true // this machine's default agent has a backup of its own
 	}
-	switch wanted := a.MigrateOptions.Agent; {
+	switch wanted := a.Only; {
 	case a.Dir != "":
 		return c.At(a.Dir), nothing, nil
 	case wanted != "" && wanted != id && (wanted != w.Agent || isAgent):

@@ -14,8 +14,7 @@ import (
 
 // isOurs reports whether a remote branch belongs to the workspace that is backed up on shared.
 func isOurs(branch, shared string) bool {
-	_, isMachine := machineOf(branch, shared)
-	return isMachine || branch == shared
+	return branch == shared || isMachineBranch(branch, shared)
 }
 
 // noteRemote brings the remote-tracking refs in line with what the remote has, as far as its commits are here.

@@ -20,7 +20,7 @@ import (
 
 // MigrateOptions narrows a migration. By default every workspace on the remote comes.
 type MigrateOptions struct {
-	Agent       string
+	Only        string // the one agent to bring
 	Dir         string // where the one workspace goes
 	Branch      string
 	AllowPublic bool
@@ -97,8 +97,8 @@ func branchesToBring(s remote.Session, options MigrateOptions, url string) ([]st
 		}
 	}
 	wanted := options.Branch
-	if wanted == "" && slices.Contains(agents, agentPrefix+options.Agent) {
-		wanted = agentPrefix + options.Agent
+	if wanted == "" && slices.Contains(agents, agentPrefix+options.Only) {
+		wanted = agentPrefix + options.Only
 	}
 	if all := slices.Concat(plain, agents); len(all) == 0 {
 		return nil, fault.Errorf("the remote %s holds no backup", url).Fix("check the URL; a first backup is made with `openclaw ws init --remote URL`")
@@ -112,8 +112,8 @@ func branchesToBring(s remote.Session, options MigrateOptions, url string) ([]st
 			plain[0], plain[i] = plain[i], plain[0]
 		}
 	}
-	branches := append(plain[:min(1, len(plain))], agents...)
-	if options.Dir != "" || options.Agent != "" {
+	branches := slices.Concat(plain[:min(1, len(plain))], agents)
+	if options.Dir != "" || options.Only != "" {
 		return branches[:1], nil
 	}
 	return branches, nil
@@ -175,7 +175,7 @@ func (a *arrival) fetch(ctx context.Context, s remote.Session) (err error) {
 // install builds the workspace beside its place, checking each file against its hash, and then renames it.
 func (a *arrival) install(ctx context.Context) error {
 	w, enrol, err := a.destination()
-	if a.Result.Agent, a.Path = w.Agent, w.Path; err != nil {
+	if a.Agent, a.Path = w.Agent, w.Path; err != nil {
 		return err
 	}
 	if err := cmp.Or(a.CheckLocation(w), checkApart(w, a.address)); err != nil {

@@ -35,11 +35,11 @@ func (j *job) machineBranch() string {
 	return machinePrefix + j.repo.Config.Get(machineKey) + "/" + j.Branch
 }
 
-// machineOf returns whose branch this is, if it is some machine's for the given shared branch.
-func machineOf(branch, shared string) (string, bool) {
-	rest, isMachine := strings.CutPrefix(branch, machinePrefix)
-	name, own, _ := strings.Cut(rest, "/")
-	return name, isMachine && own == shared
+// isMachineBranch reports whether branch is some machine's own for the shared branch.
+func isMachineBranch(branch, shared string) bool {
+	rest, ok := strings.CutPrefix(branch, machinePrefix)
+	_, own, _ := strings.Cut(rest, "/")
+	return ok && own == shared
 }
 
 // newMachineName has a random part, because cloned servers and containers share host names.

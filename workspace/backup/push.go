@@ -168,7 +168,7 @@ func (j *job) updateFor(refs gitops.Refs, tip gitops.Hash) (gitops.Update, error
 func (j *job) mergedBranches(refs gitops.Refs, tip gitops.Hash) ([]gitops.Update, error) {
 	var deletions []gitops.Update
 	for ref, hash := range refs {
-		if _, ok := machineOf(strings.TrimPrefix(ref, gitops.BranchPrefix), j.Branch); ok && j.syncing {
+		if j.syncing && isMachineBranch(strings.TrimPrefix(ref, gitops.BranchPrefix), j.Branch) {
 			if merged, err := j.repo.Contains(hash, tip); err != nil {
 				return nil, err
 			} else if merged {

@@ -172,10 +172,10 @@ func isSealedWithin(path, dir string) bool {
 func (r *restorer) chooseLast(from gitops.Hash, name string) error {
 	if r.At != "" {
 		// Going back to just before a restore takes away what that restore brought.
-		for commit := range r.repo.History(gitops.HeadOf(r.ws.Path)) {
-			if commit != nil && commit.Parent() == from && strings.HasPrefix(commit.Subject(), restoreSubject) {
-				return nil
-			} else if commit == nil || commit.Hash == from {
+		for commit, err := range r.repo.History(gitops.HeadOf(r.ws.Path)) {
+			if err != nil || commit.Parent() == from && strings.HasPrefix(commit.Subject(), restoreSubject) {
+				return err
+			} else if commit.Hash == from {
 				break
 			}
 		}
