@@ -26,6 +26,7 @@ type label struct {
 	start, end int
 	plural     bool
 	compound   bool // it ends a longer name, as in serper_key
+	phrase     bool // several words are expected
 	cookie     bool
 	doubtful   bool // the name goes on, as in "secret-santa", or the word is often a verb
 }
@@ -40,7 +41,7 @@ var chineseLabels = []struct {
 	{"密码", passwordLabel}, {"密碼", passwordLabel}, {"口令", passwordLabel}, {"授权码", passwordLabel}, {"授權碼", passwordLabel},
 	{"密钥", tokenLabel}, {"秘钥", tokenLabel}, {"密匙", tokenLabel}, {"密鑰", tokenLabel}, {"金鑰", tokenLabel}, {"私钥", tokenLabel},
 	{"私鑰", tokenLabel}, {"令牌", tokenLabel}, {"權杖", tokenLabel}, {"凭证", weakLabel}, {"凭据", tokenLabel}, {"访问码", passwordLabel},
-	{"超密", passwordLabel}, {"恢复码", tokenLabel}, {"账密", loginLabel}, {"账号", loginLabel}, {"帐号", loginLabel}, {"登录", loginLabel},
+	{"密　码", passwordLabel}, {"密 码", passwordLabel}, {"超密", passwordLabel}, {"恢复码", tokenLabel}, {"账密", loginLabel}, {"账号", loginLabel}, {"帐号", loginLabel}, {"登录", loginLabel},
 }
 
 var (
@@ -58,7 +59,8 @@ var (
 		digest sha sha256 md5 fingerprint env var variable ref reference policy prompt field label hint placeholder header prefix suffix format
 		expiry expires expiration ttl usage budget mode method provider source command cmd manager store reset regex pattern rules rule error
 		required enabled address addr contract symbol version arn alias salt strength selector input index param stdin status at time timeout
-		profile scope scopes scheme algorithm alg user username email host domain tenant min max changed updated rotation`)
+		profile scope scopes scheme algorithm alg user username email host domain tenant min max changed updated rotation
+		mint topic event transfer balance price supply holder holders`)
 )
 
 func (s *search) englishLabel(at int) {
@@ -78,7 +80,7 @@ func (s *search) englishLabel(at int) {
 	if glued == "" {
 		qualifier = wordBefore(text, start)
 	}
-	l := label{kind: classify(stem, qualifier, glued != ""), start: start, end: wordChars.end(text[:min(len(text), end+40)], end), plural: plural, cookie: stem == "cookie"}
+	l := label{kind: classify(stem, qualifier, glued != ""), start: start, end: wordChars.end(text[:min(len(text), end+40)], end), plural: plural, cookie: stem == "cookie", phrase: stem == "passphrase"}
 	if l.kind == noLabel {
 		return
 	}
@@ -90,13 +92,13 @@ func (s *search) englishLabel(at int) {
 	if len(name) >= 16 && isRandom(name) || isDigit(name[0]) && l.start+1 == start || isMention(text, l) {
 		return
 	}
-	if l.kind == weakLabel && plural {
+	if isGetter := strings.HasPrefix(text[l.end:], "(") && strings.Contains(" get read load find fetch delete ", " "+qualifier+" "); isGetter || l.kind == weakLabel && plural {
 		return
 	}
 	if l.kind == weakLabel && stem == "key" && l.start < start && isConstantName(name) {
 		l.kind = tokenLabel // an environment variable
 	}
-	l.doubtful = l.end > end && text[end] == '-' || stem == "pass" && l.start == start && glued == "" && qualifier != "wifi" || stem == "psk"
+	l.doubtful = l.end > end && text[end] == '-' || stem == "pass" && l.start == start && glued == "" && qualifier != "wifi" && !followsUser(text, start) || stem == "psk"
 	// What follows in the name may turn it into something else: token_count, passwordFile, key id.
 	for next := end; next < l.end; next++ {
 		if isLetter(text[next]) {
@@ -119,6 +121,12 @@ func (s *search) englishLabel(at int) {
 	s.valuesOf(l)
 }
 
+// followsUser reports whether a user name has just been given, as in "user ines, pass ...".
+func followsUser(text string, at int) bool {
+	lead := strings.ToLower(text[max(lineStart(text, at), at-48):at])
+	return strings.Contains(lead, "user") || strings.Contains(lead, "login") || strings.Contains(lead, "@")
+}
+
 // isMention reports whether a label is only part of a path, link or variable reference.
 func isMention(text string, l label) bool {
 	before, after := text[max(0, l.start-2):l.start], text[l.end:min(len(text), l.end+8)]
@@ -132,6 +140,9 @@ func isMention(text string, l label) bool {
 		return true
 	}
 	if strings.HasPrefix(after, "/") && len(after) > 1 && isLower(after[1]) && strings.HasSuffix(before, `"`) {
+		return true
+	}
+	if strings.HasSuffix(before, "#") && strings.Contains(text[l.start:l.end], "-") && strings.HasPrefix(after, " ") { // a chat channel
 		return true
 	}
 	if strings.HasSuffix(before, "#") || strings.HasSuffix(before, "/") && before != "</" {

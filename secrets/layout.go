@@ -17,7 +17,24 @@ func (s *search) valuesOf(l label) {
 	}
 	if !found && !l.doubtful && (l.kind == passwordLabel || l.kind == tokenLabel) {
 		s.before(l)
+		s.nextLine(l)
 		s.wanting = append(s.wanting, l)
+	}
+}
+
+// nextLine finds what is unmistakably a password at the end of a short line after the label's, as in a chat.
+func (s *search) nextLine(l label) {
+	from := lineEnd(s.text, l.end) + 1
+	if l.kind != passwordLabel || from >= len(s.text) || from-l.end > 40 || s.isCode() {
+		return
+	}
+	line := strings.TrimSuffix(strings.TrimRight(s.text[from:lineEnd(s.text, from)], " \r\"'`。"), `\r`)
+	start := len(line)
+	for start > 0 && line[start-1] > ' ' && line[start-1] <= '~' && !strings.ContainsRune("\"'`=", rune(line[start-1])) {
+		start--
+	}
+	if v := line[start:]; len(line) <= 60 && strength(v) == 5 && l.accepts(candidate{text: v, distance: far}) && !mentionsIdentifier(line[:start]) {
+		s.add(from+start, from+len(line), passwordRule)
 	}
 }
 
@@ -65,11 +82,17 @@ func (s *search) before(l label) {
 		if len(link) <= 3 {
 			distance = far
 		}
-		if value := head[start:]; !namesIdentifier(wordBefore(head, start)) && l.accepts(candidate{text: value, distance: distance}) {
+		denied := strings.Contains(lead[n:], "no ") || strings.Contains(lead[n:], "not ") || strings.Contains(lead[n:], "不")
+		if value := head[start:]; !denied && !namesIdentifier(lastWord(head[:start])) && l.accepts(candidate{text: value, distance: distance}) {
 			s.add(from+start, from+len(head), l.rule())
 			return
 		}
 	}
+}
+
+func lastWord(phrase string) string {
+	phrase = strings.TrimRight(phrase, " :：=`\"'*")
+	return phrase[strings.LastIndexByte(phrase, ' ')+1:]
 }
 
 // below reads the lines after a label that ends its own: a lone value, or a list under a heading.
@@ -95,7 +118,7 @@ func (s *search) below(l label) {
 		switch alone := !strings.ContainsAny(strings.TrimSpace(content), " \t") && !named; {
 		case named && strings.Trim(name, `"'`) == "value":
 			s.inPhrase(l, from+len(name), beside)
-		case alone || strings.HasPrefix(content, "<string>"):
+		case alone || strings.HasPrefix(content, "<string>") || lines == 1 && !isList && content[0] == '`':
 			s.inPhrase(l, from, near)
 		case l.kind != weakLabel && (isList || !named) && hasLoneValue(content):
 			s.inPhrase(l, from, far)

@@ -35,10 +35,10 @@ var (
 	// Words that announce an identifier, so that the next random word is no secret.
 	identifierWords = wordSet(`id ids uuid guid commit commits sha sha1 sha256 sha512 md5 hash digest checksum fingerprint request req trace session
 		rev revision build run job ticket issue pr tx txid transaction address addr public pubkey etag integrity doc document page message
-		order invoice version model ssid user username name serial arn correlation branch tag container image thumbprint nonce salt isbn sku cid`)
+		order invoice version model ssid user username name serial arn correlation branch tag container image thumbprint nonce salt isbn sku cid ray channel mint topic`)
 )
 
-var identifierEndings = [...]string{"号", "哈希", "哈希值", "指纹", "地址", "公钥", "提交", "版本", "名", "用户", "校验和", "校验值", "摘要", "会话", "请求", "标识"}
+var identifierEndings = [...]string{"号", "號", "雜湊", "哈希", "哈希值", "指纹", "地址", "公钥", "提交", "版本", "名", "用户", "校验和", "校验值", "摘要", "会话", "请求", "标识"}
 
 func namesIdentifier(word string) bool {
 	if word == "" {
@@ -53,7 +53,7 @@ func namesIdentifier(word string) bool {
 		}
 		return false
 	}
-	return identifierWords()[wordBefore(word, len(word))]
+	return identifierWords()[wordBefore(word, len(word))] || hasPrefixFold(word, "sha-")
 }
 
 // inPhrase reads the rest of a line from at. It reports whether it found the label's value,
@@ -114,6 +114,9 @@ func (s *search) inPhrase(l label, at int, start distance) (found, open bool) {
 			}
 			continue
 		}
+		if words == 0 && (word == "{{" || word == "${{" || word == "<%=") {
+			return false, false // a template gives the value
+		}
 		if len(word) <= 15 && !quoted && linkWords()[strings.ToLower(word)] {
 			linked = true
 			continue
@@ -139,7 +142,8 @@ func (s *search) inPhrase(l label, at int, start distance) (found, open bool) {
 				return false, false // that was the value, and it is harmless
 			}
 		}
-		identifier, assigned, linked = namesIdentifier(word), false, endsWithLink(word)
+		isOption := len(word) == 2 && word[0] == '-' && fold(word[1]) != 'p' && word[1] != 'w'
+		identifier, assigned, linked = namesIdentifier(word) || isOption, false, endsWithLink(word)
 		if words++; word[0] >= utf8.RuneSelf {
 			words += len(word) / 12
 		}
@@ -180,6 +184,7 @@ func (s *search) consider(l label, c candidate, at int) bool {
 	if c.inCode = s.isCode(); c.inCode {
 		line := s.text[lineStart(s.text, at):at]
 		c.inRemark = strings.Contains(line, "// ") || strings.Contains(line, "# ")
+		c.quoted = c.quoted || strings.Count(line, `"`)%2 == 1 && strings.HasSuffix(line, "=") // a parameter inside a string
 	}
 	if isMadeOfWords(c.text) && (l.doubtful && isUpper(c.text[0]) || isTranslation(s.path)) || l.doubtful && strings.HasPrefix(strings.ToLower(c.text), "test") {
 		return false
@@ -188,12 +193,17 @@ func (s *search) consider(l label, c candidate, at int) bool {
 		s.add(at, at+19, passwordRule)
 		return true
 	}
+	if l.kind == passwordLabel && c.distance <= near && len(c.text) == 4 && isGrouped(s.text[at:min(len(s.text), at+29)]) {
+		s.add(at, at+29, passwordRule)
+		return true
+	}
 	// user/password and name=value, or "user / password".
 	part, offset := c, strings.IndexAny(c.text, "/:=")+1
-	if rest := s.text[at+len(c.text):]; l.kind == loginLabel && c.distance <= near && len(rest) > 3 && strings.HasPrefix(strings.TrimLeft(rest, "` "), "/ ") {
+	if rest := s.text[at+len(c.text):]; l.kind == loginLabel && (c.distance <= near || c.assigned) && len(rest) > 3 && strings.HasPrefix(strings.TrimLeft(rest, "` "), "/ ") {
 		start := at + len(c.text) + strings.Index(rest, "/ ") + 2
 		from, to, _, _ := nextWord(s.text, start, lineEnd(s.text, start))
 		part.text, offset = s.text[from:to], from-at
+		c.text, c.distance = strings.ReplaceAll(c.text, ".", "-"), min(c.distance, near) // a mail address is a user name here, not a location
 	} else if name := c.text[:max(0, offset-1)]; offset > 1 && offset < 32 && !namesIdentifier(name) || offset > 1 && (l.kind == loginLabel || l.cookie) {
 		part.text = c.text[offset:]
 	} else {

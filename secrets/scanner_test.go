@@ -28,7 +28,7 @@ func scan(name, content string) []Finding {
 func TestAccuracy(t *testing.T) {
 	cases := map[string][]secreteval.Case{"generated": secreteval.Generate(600, 1)}
 	for seed := range uint64(5) {
-		for _, name := range []string{"a", "b", "c"} { // d is kept for measuring
+		for _, name := range []string{"a", "b", "c", "d", "e", "f", "g"} { // h is kept for measuring
 			independent, err := secreteval.Independent(name, seed)
 			if cases[name] = append(cases[name], independent...); err != nil {
 				t.Fatal(err)

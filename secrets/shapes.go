@@ -7,7 +7,7 @@ import "strings"
 var prefixFamilies = []struct{ rule, prefixes string }{
 	{"model-api-key", "sk- sk_ gsk_ xai- pplx- nvapi- csk- hf_ r8_ fw_ tgp_v1_ AIza bce-v3/ALTAK- pcsk_ lsv2_ cpk_ pat_ sat_"},
 	{"search-api-key", "tvly- jina_ fc- BSA apify_api_"},
-	{"oauth-token", "ya29. 1//0 GOCSPX- ntn_ secret_ lin_api_ figd_ ATATT glpat- ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ npm_ pypi- dckr_pat_ clh_ sbp_"},
+	{"oauth-token", "ya29. 1//0 GOCSPX- ntn_ secret_ lin_api_ figd_ ATATT glpat- ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ npm_ pypi- dckr_pat_ clh_ sbp_ nfp_ sl. dp. key-"},
 	{"chat-token", "xoxb- xoxp- xoxa- xoxc- xoxe- xoxr- xoxs- xapp- syt_ SCT SEC PDU AT_ whsec_"},
 	{"cloud-access-key", "LTAI AKID AKLT dop_v1_ hvs. rk_live_ re_"},
 	{"network-key", "tskey- tk_ glsa_"},
@@ -67,12 +67,15 @@ func ownRules() []*rule {
 		token("url-token", "appid=", `[?&]appid=([0-9a-f]{32})\b`),
 		token(labelledRule, "client(,wallet(,bot(,openai(,api(,from_key(", `(?i)(?:client\w*|wallet|bot|openai|api|from_key)\(\s*['"]([\w:-]{24,})['"]`),
 		token("private-key", "accounts", `accounts['"]?\s*[:=]\s*\[\s*['"](?:0x)?([0-9a-fA-F]{64})\b`),
+		token("oauth-token", "pat-", `\bpat-[a-z]{2}\d-([0-9a-f-]{36})`),
+		token("private-key", "keypair", `(?i)keypair\.\w+\((?:[\w.]+\()?['"](\w{64,})`),
+		password("wifi:t,wifi:s", `WIFI:[^\n]*?;P:([^;\n]{4,});`),
 		password("@tcp(", `\w:([^\s:'"]{4,})@tcp\(`),
 		token("signed-url", "&sig=,?sig=", `[?&]sig=([\w%+/=-]{30,})`),
 		token("proxy-link", "vless://,trojan://,hysteria2://", `(?:vless|trojan|hysteria2)://([\w-]{12,})@`),
 		token("proxy-link", "vmess://,ss://", `\b(?:vmess|ss)://([\w+/=-]{24,})`),
 		token("private-key", "private-lines:", `Private-Lines: \d+\s+([\w+/]{32,})`),
-		password("curl ", `\s(?:-u|--user|--proxy-user)[ =]?['"]?[^\s:'"]*:([^\s'"\x60]{4,})`),
+		password("curl ,--user", `[\s\x60](?:-u|--user|--proxy-user)[ =]?['"]?[^\s:'"]*:([^\s'"\x60]{4,})`),
 		password("mysql,mariadb", `(?:mysql\w*|mariadb)\b[^\n|;]*? -p`+word),
 		password("sshpass,docker login,mongosh,7z a", `(?:sshpass|docker login|mongosh|7z a)\b[^\n|;]*? -p ?`+word),
 		password("mosquitto_,ipmitool,zip -", `(?:mosquitto_\w+|ipmitool|zip)\b[^\n|;]*? -P ?`+word),
@@ -131,6 +134,7 @@ func (s *search) longRuns() {
 		}
 		s.shaped(start, end)
 		s.nearLabel(start, end)
+		s.unknownFamily(start, end)
 		end = s.base64Text(start, end)
 	}
 }
@@ -165,4 +169,23 @@ func (s *search) shaped(start, end int) {
 func hasAWSSecret(text string) bool {
 	start, end := base64Chars.run(text, 0, 40)
 	return start >= 0 && isRandom(text[start:end])
+}
+
+// idPrefixes start long identifiers and public values.
+var idPrefixes = wordSet(`req msg resp rs call run thread chatcmpl toolu file asst cs pi ch cus sub evt price prod acct pk pub public phc org proj
+	doc docx wiki img image video sess session trace tx txn order user id uid ou oc om on cli sha md nonce sig state cursor page verification google`)
+
+// unknownFamily takes, in prose, a short name joined to a long random body for a key: most providers make them so.
+func (s *search) unknownFamily(start, end int) {
+	run := s.text[start:end]
+	n := strings.LastIndexAny(run, "_-")
+	if n < 2 || n > 16 || len(run)-n <= 36 || len(run) > 100 || start > 0 && strings.IndexByte("/.=?&#@", s.text[start-1]) >= 0 || s.isCode() {
+		return
+	}
+	prefix, body := run[:n], run[n+1:]
+	isName := consistsOf(prefix, func(c byte) bool { return isLower(c) || c == '_' || c == '-' }) && isLower(prefix[0]) && isMadeOfWords(prefix)
+	if isName && consistsOf(body, isAlnum) && strings.ToLower(body) != body && strings.ToUpper(body) != body && isToken(body) && !isPublic(run) &&
+		!idPrefixes()[splitWords(prefix)[0]] && !mentionsIdentifier(s.text[lineStart(s.text, start):start]) {
+		s.add(start, end, "prefixed-key")
+	}
 }

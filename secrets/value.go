@@ -16,16 +16,14 @@ func (l label) rule() string {
 // accepts decides whether c is the secret that the label announces.
 func (l label) accepts(c candidate) bool {
 	v := c.text
-	if len(v) < 4 || v[0] >= utf8.RuneSelf {
+	if len(v) < 4 || v[0] >= utf8.RuneSelf || v[0] == '.' && isMadeOfWords(strings.Map(withoutDigit, v)) {
 		return false
 	}
 	if l.kind == pinLabel {
 		return isDigits(strings.TrimSuffix(v, "#")) && len(v) <= 9 && !isYear(v) && !strings.HasPrefix("1234567890", v) && !c.inCode && (c.distance == beside || c.distance == near && c.assigned)
 	}
-	if l.kind == passwordLabel && c.distance == beside && len(v) == 16 && consistsOf(v, isLower) && !isFiller(v) {
-		if odd, _ := oddPairs(v); odd >= 2 { // a mail provider's app password
-			return true
-		}
+	if l.kind == passwordLabel && c.distance == beside && !c.inCode && (isDrawnLetters(v) || l.phrase && c.quoted && strings.Count(v, " ") >= 3 && isPhrase(v)) {
+		return true
 	}
 	if name, _, named := strings.Cut(v, "="); named && namesIdentifier(name) || isAlgorithm(v) {
 		return false
@@ -88,6 +86,19 @@ var (
 		ios macos iso rfc cve pkcs fido u bip erc secp chacha poly int uint float s k log qwen glm llama gemini pg postgres mysql nist sp
 		hmac gcm cbc ctr oaep pss ecdsa ecdh psk sae`)
 )
+
+// isDrawnLetters matches a generated password without digits: a mail provider's sixteen small letters, or letters in shuffled case.
+func isDrawnLetters(v string) bool {
+	if len(v) < 8 || !consistsOf(v, isLetter) || isFiller(v) {
+		return false
+	}
+	odd, _ := oddPairs(v)
+	return odd >= 2 && (len(v) == 16 && consistsOf(v, isLower) || 3*len(splitWords(v)) >= len(v))
+}
+
+func isPhrase(v string) bool {
+	return !isReference(v) && !slices.ContainsFunc(splitWords(v), func(word string) bool { return word != "my" && (fillerWords()[word] || stateWords()[word]) })
+}
 
 // isAlgorithm matches names such as PBKDF2-HMAC-SHA256.
 func isAlgorithm(v string) bool {
@@ -192,12 +203,18 @@ func isAppPassword(v string, c candidate) bool {
 	return (odd >= 2 || c.distance == beside && c.assigned) && !isFiller(v[:19]) && !strings.Contains(v, "your")
 }
 
+// isGrouped matches six groups of four random characters, as WordPress issues.
+func isGrouped(v string) bool {
+	joined := strings.ReplaceAll(v, " ", "")
+	return len(v) == 29 && len(joined) == 24 && v[4] == ' ' && v[14] == ' ' && v[24] == ' ' && consistsOf(joined, isAlnum) && isRandom(joined)
+}
+
 // isReference reports whether v is code or a template that names a value kept elsewhere.
 func isReference(v string) bool {
 	if v == "" {
 		return true
 	}
-	for _, mark := range [...]string{"${", "{{", "$(", "%(", "%s", "%v", "#{", "<%", "()", "=$", "__"} {
+	for _, mark := range [...]string{"${", "{{", "$(", "%(", "%s", "%v", "#{", "<%", "()", "=$", "[^", "__"} {
 		if strings.Contains(v, mark) && (mark != "__" || !isRandom(v)) {
 			return true
 		}
@@ -252,7 +269,7 @@ func isPublic(v string) bool {
 		}
 	}
 	return len(v) == 42 && strings.HasPrefix(v, "0x") || // a wallet address
-		len(v) == 40 && isHex(v) && strings.ToUpper(v) == v || // a PGP fingerprint
+		(len(v) == 40 || len(v) == 16) && isHex(v) && strings.ToUpper(v) == v && !isDigits(v) || // a PGP fingerprint or key id
 		len(v) == 87 && v[0] == 'B' // a Web Push public key
 }
 
@@ -268,4 +285,11 @@ func isYear(v string) bool {
 
 func isDate(v string) bool {
 	return len(v) >= 7 && isYear(v[:4]) && strings.Trim(v, "0123456789-/.:TZQ+") == "" && (!isDigits(v) || len(v) == 8 && v[4] <= '1')
+}
+
+func withoutDigit(r rune) rune {
+	if r >= '0' && r <= '9' {
+		return -1
+	}
+	return r
 }
