@@ -133,6 +133,9 @@ func isMention(text string, l label) bool {
 	if strings.HasSuffix(before, "$") || before == "${" { // PowerShell and PHP also assign to these
 		return !strings.HasPrefix(after, ":-") && !strings.HasPrefix(strings.TrimLeft(after, " "), "=")
 	}
+	if lead := text[max(0, l.start-40):l.start]; strings.HasSuffix(strings.TrimRight(lead, "abcdefghijklmnopqrstuvwxyz_. "), "{{") && !strings.ContainsAny(after, ":=") {
+		return true // inside a template's braces
+	}
 	if strings.HasPrefix(after, ".") && fileEndings()[after[1:wordChars.end(after, 1)]] {
 		return true
 	}

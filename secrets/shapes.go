@@ -7,7 +7,7 @@ import "strings"
 var prefixFamilies = []struct{ rule, prefixes string }{
 	{"model-api-key", "sk- sk_ gsk_ xai- pplx- nvapi- csk- hf_ r8_ fw_ tgp_v1_ AIza bce-v3/ALTAK- pcsk_ lsv2_ cpk_ pat_ sat_"},
 	{"search-api-key", "tvly- jina_ fc- BSA apify_api_"},
-	{"oauth-token", "ya29. 1//0 GOCSPX- ntn_ secret_ lin_api_ figd_ ATATT glpat- ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ npm_ pypi- dckr_pat_ clh_ sbp_ nfp_ sl. dp. key-"},
+	{"oauth-token", "ya29. 1//0 GOCSPX- ntn_ secret_ lin_api_ figd_ ATATT glpat- ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ npm_ pypi- dckr_pat_ clh_ sbp_ nfp_ sl. dp."},
 	{"chat-token", "xoxb- xoxp- xoxa- xoxc- xoxe- xoxr- xoxs- xapp- syt_ SCT SEC PDU AT_ whsec_"},
 	{"cloud-access-key", "LTAI AKID AKLT dop_v1_ hvs. rk_live_ re_"},
 	{"network-key", "tskey- tk_ glsa_"},
@@ -67,6 +67,7 @@ func ownRules() []*rule {
 		token("url-token", "appid=", `[?&]appid=([0-9a-f]{32})\b`),
 		token(labelledRule, "client(,wallet(,bot(,openai(,api(,from_key(", `(?i)(?:client\w*|wallet|bot|openai|api|from_key)\(\s*['"]([\w:-]{24,})['"]`),
 		token("private-key", "accounts", `accounts['"]?\s*[:=]\s*\[\s*['"](?:0x)?([0-9a-fA-F]{64})\b`),
+		token("oauth-token", "key-", `(?:^|[^\w-])(key-[0-9a-f]{32})\b`), // Mailgun
 		token("oauth-token", "pat-", `\bpat-[a-z]{2}\d-([0-9a-f-]{36})`),
 		token("private-key", "keypair", `(?i)keypair\.\w+\((?:[\w.]+\()?['"](\w{64,})`),
 		password("wifi:t,wifi:s", `WIFI:[^\n]*?;P:([^;\n]{4,});`),

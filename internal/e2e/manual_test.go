@@ -37,7 +37,7 @@ func TestExamples(t *testing.T) {
 			withForge(m, m.Home)
 			m.Expect(0, "ws", "init")
 			m.Stdin = "value"
-			out := m.Exec(m.Command("sh", "-c", line+" --json"))
+			out := m.Exec(m.Command("sh", "-c", strings.Replace(line, "openclaw ", "openclaw --json ", 1)))
 			if isUsage := out.Code == 2 && !strings.Contains(line, "before-upgrade"); isUsage || !json.Valid([]byte(out.Stdout)) || strings.Contains(out.Stdout, "s\": null") {
 				t.Errorf("%s: exit %d\n%s", line, out.Code, out)
 			}
