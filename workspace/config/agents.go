@@ -107,6 +107,11 @@ func (c *Config) folderOf(e entry) string {
 	return filepath.Join(c.StateDir, "workspace-"+e.id)
 }
 
+// namesNoFolder reports whether the file leaves an agent's folder to the environment.
+func (c *Config) namesNoFolder(e entry) bool {
+	return e.inherits && cmp.Or(e.value.Get("workspace"), c.main.Get("workspace", "path"), c.main.Get("agents", "defaults", "workspace")) == nil
+}
+
 func (c *Config) workspaceOf(e entry) workspace.Workspace {
 	defaults := c.main.Get("agents", "defaults")
 	setting := func(path ...string) *json5.Value { return cmp.Or(e.value.Get(path...), defaults.Get(path...)) }

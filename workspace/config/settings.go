@@ -59,6 +59,10 @@ func (c *Config) checkPaths() error {
 	if section := c.main.Get("workspace"); section != nil && !section.Is(json5.Object) {
 		return fault.Errorf("%s: workspace is not an object", section.File).Fix(`write it as "workspace": {"path": "..."}`)
 	}
+	// The runtime's onboarding expands it, and the rest of the runtime makes a folder called ~.
+	if dir := c.getenv("OPENCLAW_WORKSPACE_DIR"); strings.HasPrefix(dir, "~") && c.namesNoFolder(c.roster()[0]) {
+		return fault.Errorf("OPENCLAW_WORKSPACE_DIR starts with ~, which the OpenClaw runtime does not always expand").Fix("set it to %s", c.expand(dir))
+	}
 	values := []*json5.Value{c.main.Get("workspace", "path"), c.main.Get("agents", "defaults", "workspace")}
 	for _, e := range c.roster() {
 		values = append(values, e.value.Get("workspace"))
