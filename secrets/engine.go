@@ -20,6 +20,7 @@ type search struct {
 	wanting []label       // labels whose value was not found, in order
 	covered map[*rule]int // how far each rule has looked
 	decoded int           // how far the legacy encodings have been tried
+	cuedTo  int           // how far the lines of cues have been read
 	seeds   int           // how far seed phrases have been looked for
 }
 
@@ -50,6 +51,7 @@ func find(doc document) []match {
 	keywords().each(doc.text, &s)
 	s.longRuns()
 	s.bareSeedPhrases()
+	s.barePasswords()
 	s.wideText()
 	return distinct(s.matches)
 }
@@ -168,6 +170,9 @@ func indexKeywords() *keywordIndex {
 		for _, next := range []string{"是", "为", "：", "＝"} {
 			index.add(short+next, (*search).englishLabel)
 		}
+	}
+	for _, cue := range cues {
+		index.add(cue, (*search).cued)
 	}
 	index.add("://", (*search).urlPassword)
 	index.add("private key", (*search).privateKeyBlock)

@@ -46,7 +46,7 @@ var chineseLabels = []struct {
 
 var (
 	// Words before "key" or "code" that make it a credential.
-	secretQualifiers = wordSet(`api access secret private priv app application license licence master encryption encrypt decryption signing sign
+	secretQualifiers = wordSet(`api pass access secret private priv app application license licence master encryption encrypt decryption signing sign
 		auth client admin service server subscription account consumer shared preshared wallet deploy recovery send push bot stream
 		security aes hmac jwt gateway role webhook integration developer dev prod production live unseal backup activation web user device`)
 	// Words before "key" or "token" that make it an identifier.
@@ -60,7 +60,7 @@ var (
 		expiry expires expiration ttl usage budget mode method provider source command cmd manager store reset regex pattern rules rule error
 		required enabled address addr contract symbol version arn alias salt strength selector input index param stdin status at time timeout
 		profile scope scopes scheme algorithm alg user username email host domain tenant min max changed updated rotation
-		mint topic event transfer balance price supply holder holders`)
+		mint topic event transfer balance price supply holder holders missing expired invalid`)
 )
 
 func (s *search) englishLabel(at int) {
@@ -93,6 +93,9 @@ func (s *search) englishLabel(at int) {
 		return
 	}
 	if isGetter := strings.HasPrefix(text[l.end:], "(") && strings.Contains(" get read load find fetch delete ", " "+qualifier+" "); isGetter || l.kind == weakLabel && plural {
+		return
+	}
+	if plural && qualifier == "pass" { // passkeys are what replaces passwords
 		return
 	}
 	if l.kind == weakLabel && stem == "key" && l.start < start && isConstantName(name) {
@@ -133,8 +136,11 @@ func isMention(text string, l label) bool {
 	if strings.HasSuffix(before, "$") || before == "${" { // PowerShell and PHP also assign to these
 		return !strings.HasPrefix(after, ":-") && !strings.HasPrefix(strings.TrimLeft(after, " "), "=")
 	}
-	if lead := text[max(0, l.start-40):l.start]; strings.HasSuffix(strings.TrimRight(lead, "abcdefghijklmnopqrstuvwxyz_. "), "{{") && !strings.ContainsAny(after, ":=") {
+	if lead := text[max(0, l.start-40):l.start]; strings.HasSuffix(strings.TrimRight(strings.ToLower(lead), "abcdefghijklmnopqrstuvwxyz_. "), "{{") && !strings.ContainsAny(after, ":=") {
 		return true // inside a template's braces
+	}
+	if url := text[max(0, l.start-100):l.start]; strings.HasSuffix(url, "?") && (strings.HasSuffix(url, "badge.svg?") || strings.Contains(url, "img.shields.io/")) {
+		return true // a badge's token is public
 	}
 	if strings.HasPrefix(after, ".") && fileEndings()[after[1:wordChars.end(after, 1)]] {
 		return true
@@ -156,8 +162,13 @@ func isMention(text string, l label) bool {
 
 func (s *search) chineseLabel(at int, word string, k kind) {
 	l := label{kind: k, start: at, end: at + len(word)}
-	for _, about := range []string{"学", "哈希", "指纹", "长度", "文件", "路径", "名称", "编号", "ID", " ID", "策略", "规则", "管理", "数", "桶", "地址", "合约", "提示", "类型", "加密方", "算法", "强度", "复杂度", "有效期", "锁", "》", "箱", "本", "框", "器"} {
+	for _, about := range []string{"学", "法", "子", "哈希", "指纹", "长度", "文件", "路径", "名称", "编号", "ID", " ID", "策略", "规则", "管理", "数", "桶", "地址", "合约", "提示", "类型", "加密方", "算法", "强度", "复杂度", "有效期", "锁", "》", "箱", "本", "框", "器"} {
 		if strings.HasPrefix(s.text[l.end:], about) {
+			return
+		}
+	}
+	for _, cipher := range []string{"摩斯", "摩尔斯", "凯撒", "分组", "流", "公钥", "对称", "古典", "遗传", "达芬奇", "财富", "流量"} { // 密码 is also a cipher or a code
+		if word == "密码" && strings.HasSuffix(s.text[:at], cipher) {
 			return
 		}
 	}

@@ -33,7 +33,8 @@ func (s *search) nextLine(l label) {
 	for start > 0 && line[start-1] > ' ' && line[start-1] <= '~' && !strings.ContainsRune("\"'`=", rune(line[start-1])) {
 		start--
 	}
-	if v := line[start:]; len(line) <= 60 && strength(v) == 5 && l.accepts(candidate{text: v, distance: far}) && !mentionsIdentifier(line[:start]) {
+	asked := strings.ContainsAny(s.text[l.end:from], "?？")
+	if v := line[start:]; len(line) <= 60 && (strength(v) == 5 || asked && strength(v) >= 3) && l.accepts(candidate{text: v, distance: far}) && !mentionsIdentifier(line[:start]) {
 		s.add(from+start, from+len(line), passwordRule)
 	}
 }
@@ -123,7 +124,7 @@ func (s *search) below(l label) {
 		case l.kind != weakLabel && (isList || !named) && hasLoneValue(content):
 			s.inPhrase(l, from, far)
 		}
-		if !isList {
+		if !isList && (lines > 1 || !strings.HasPrefix(content, "ssh ")) { // a login command often comes before its password
 			return
 		}
 	}

@@ -35,10 +35,10 @@ var (
 	// Words that announce an identifier, so that the next random word is no secret.
 	identifierWords = wordSet(`id ids uuid guid commit commits sha sha1 sha256 sha512 md5 hash digest checksum fingerprint request req trace session
 		rev revision build run job ticket issue pr tx txid transaction address addr public pubkey etag integrity doc document page message
-		order invoice version model ssid user username name serial arn correlation branch tag container image thumbprint nonce salt isbn sku cid ray channel mint topic`)
+		order invoice version model ssid user username name serial arn correlation branch tag container image thumbprint nonce salt isbn sku cid ray channel mint topic contract`)
 )
 
-var identifierEndings = [...]string{"号", "號", "雜湊", "哈希", "哈希值", "指纹", "地址", "公钥", "提交", "版本", "名", "用户", "校验和", "校验值", "摘要", "会话", "请求", "标识"}
+var identifierEndings = [...]string{"号", "號", "雜湊", "哈希", "哈希值", "指纹", "地址", "公钥", "提交", "版本", "名", "用户", "校验和", "校验值", "摘要", "会话", "请求", "标识", "合约"}
 
 func namesIdentifier(word string) bool {
 	if word == "" {
@@ -70,12 +70,18 @@ func (s *search) inPhrase(l label, at int, start distance) (found, open bool) {
 	for at < until && words < maxPhraseWords {
 		r, size := utf8.DecodeRuneInString(text[at:])
 		switch {
+		case strings.HasPrefix(text[at:], "it's "):
+			assigned, at = true, at+5
+			continue
 		case isAlnum(text[at]):
 		case r == ' ':
 			at++
 			continue
 		case strings.ContainsRune(":=|>：＝→｜", r) || r == '—' || r == '-' && strings.HasPrefix(text[at:], "- "):
 			assigned, at = true, at+size
+			continue
+		case r == '-' && at > 0 && (text[at-1] == '>' || text[at-1] == '|'): // YAML's >- and |-
+			at++
 			continue
 		case r == '<' && markupLength(text[at:until]) > 0:
 			assigned, at = true, at+markupLength(text[at:until])
@@ -134,7 +140,7 @@ func (s *search) inPhrase(l label, at int, start distance) (found, open bool) {
 		if l.doubtful && l.kind == passwordLabel && (words > 0 || !assigned && !linked) {
 			return false, false
 		}
-		if len(word) >= 4 && word[0] < utf8.RuneSelf && !identifier {
+		if r, _ := utf8.DecodeRuneInString(text[to:]); len(word) >= 4 && word[0] < utf8.RuneSelf && !identifier && (r < utf8.RuneSelf || !unicode.Is(unicode.Latin, r) || !isMadeOfWords(word)) {
 			if c.assigned = assigned || linked && (quoted || l.kind != passwordLabel); s.consider(l, c, from) {
 				return true, false
 			}
@@ -204,7 +210,7 @@ func (s *search) consider(l label, c candidate, at int) bool {
 		from, to, _, _ := nextWord(s.text, start, lineEnd(s.text, start))
 		part.text, offset = s.text[from:to], from-at
 		c.text, c.distance = strings.ReplaceAll(c.text, ".", "-"), min(c.distance, near) // a mail address is a user name here, not a location
-	} else if name := c.text[:max(0, offset-1)]; offset > 1 && offset < 32 && !namesIdentifier(name) || offset > 1 && (l.kind == loginLabel || l.cookie) {
+	} else if name := c.text[:max(0, offset-1)]; offset > 1 && offset < 32 && !namesIdentifier(name) || offset > 1 && (l.kind == loginLabel && c.text[offset-1] != '=' || l.cookie) {
 		part.text = c.text[offset:]
 	} else {
 		offset = 0

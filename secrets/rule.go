@@ -63,7 +63,7 @@ func (r *rule) apply(s *search, at int) {
 	for _, groups := range r.regexp.FindAllStringSubmatchIndex(window, -1) {
 		from, to := r.secretIn(groups)
 		cut := groups[0] == 0 && !startsWord(s.text, start) // the window began inside a word
-		if value := window[from:to]; !cut && entropy(value) >= r.entropy && r.accept(value) {
+		if value := window[from:to]; !cut && !namesPublicKey(window[groups[0]:from]) && entropy(value) >= r.entropy && r.accept(value) {
 			s.add(start+from, start+to, r.id)
 		}
 	}
@@ -129,4 +129,10 @@ func entropy(value string) float64 {
 		}
 	}
 	return bits
+}
+
+// namesPublicKey reports whether what a rule matched before the value says that it is no secret.
+func namesPublicKey(lead string) bool {
+	words := splitWords(lead)
+	return len(words) >= 2 && words[len(words)-2] == "public" && words[len(words)-1] == "key"
 }

@@ -28,7 +28,7 @@ func scan(name, content string) []Finding {
 func TestAccuracy(t *testing.T) {
 	cases := map[string][]secreteval.Case{"generated": secreteval.Generate(600, 1)}
 	for seed := range uint64(5) {
-		for _, name := range []string{"a", "b", "c", "d", "e", "f", "g"} { // h is kept for measuring
+		for _, name := range secreteval.Sets()[:10] { // later sets are kept for measuring
 			independent, err := secreteval.Independent(name, seed)
 			if cases[name] = append(cases[name], independent...); err != nil {
 				t.Fatal(err)
@@ -60,6 +60,17 @@ func TestNoWayRound(t *testing.T) {
 	} {
 		if len(scan(name, content)) == 0 {
 			t.Errorf("nothing is found in %s", name)
+		}
+	}
+}
+
+func TestOrdinaryMarkdownIsLeftAlone(t *testing.T) {
+	for _, line := range []string{
+		"![coverage](https://example.com/graph/badge.svg?token={{alnum:10}})", "The Gopher&#39;s home.", "[source](https://example.com/api?tab=doc#X509Source)",
+		"After the login test, Precision@10 rose.", "Ask Marguerite#4821 to sign in.", "Try Windows2000!",
+	} {
+		if found := scan("a.md", fake(line)+"\n"); len(found) > 0 {
+			t.Errorf("%s: %v", line, found)
 		}
 	}
 }

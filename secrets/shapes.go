@@ -5,7 +5,7 @@ import "strings"
 // prefixFamilies are keys known by how they start. Their lengths change often, so only
 // the randomness of the rest is checked.
 var prefixFamilies = []struct{ rule, prefixes string }{
-	{"model-api-key", "sk- sk_ gsk_ xai- pplx- nvapi- csk- hf_ r8_ fw_ tgp_v1_ AIza bce-v3/ALTAK- pcsk_ lsv2_ cpk_ pat_ sat_"},
+	{"model-api-key", "sk- sk_ gsk_ xai- pplx- nvapi- csk- hf_ r8_ fw_ mk- tgp_v1_ AIza bce-v3/ALTAK- pcsk_ lsv2_ cpk_ pat_ sat_"},
 	{"search-api-key", "tvly- jina_ fc- BSA apify_api_"},
 	{"oauth-token", "ya29. 1//0 GOCSPX- ntn_ secret_ lin_api_ figd_ ATATT glpat- ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ npm_ pypi- dckr_pat_ clh_ sbp_ nfp_ sl. dp."},
 	{"chat-token", "xoxb- xoxp- xoxa- xoxc- xoxe- xoxr- xoxs- xapp- syt_ SCT SEC PDU AT_ whsec_"},
@@ -68,8 +68,15 @@ func ownRules() []*rule {
 		token(labelledRule, "client(,wallet(,bot(,openai(,api(,from_key(", `(?i)(?:client\w*|wallet|bot|openai|api|from_key)\(\s*['"]([\w:-]{24,})['"]`),
 		token("private-key", "accounts", `accounts['"]?\s*[:=]\s*\[\s*['"](?:0x)?([0-9a-fA-F]{64})\b`),
 		token("oauth-token", "key-", `(?:^|[^\w-])(key-[0-9a-f]{32})\b`), // Mailgun
+		token(labelledRule, "login ,login(", `\w+[ .]login[ (](?:--\w+ |\w*key=)?\\?['"]?([0-9a-f]{32,64})\b`),
+		token("session-cookie", "sessionid=,sessid=,session=,.sid=", `(?i)(?:\s-b |cookie)[^\n]*?(?:sess(?:ion)?(?:id)?|\.sid)=([\w%.-]{20,})`),
+		token("chat-token", "api_hash,apihash,api hash", `(?i)api[_ ]?hash\W{1,8}([0-9a-f]{32})\b`), // Telegram
+		token("stream-key", "rtmp://,rtmps://", `rtmps?://[^/\s]+/\w+/([\w-]{20,})`),
+		token("oauth-token", `"refresh","access"`, `"(?:refresh|access)": ?"([\w./-]{24,})"`),
+		token(labelledRule, ".connect(", `\.connect\(['"]\w+://[^'"\n]+['"], *['"](\w{12,})['"]`),
 		token("oauth-token", "pat-", `\bpat-[a-z]{2}\d-([0-9a-f-]{36})`),
 		token("private-key", "keypair", `(?i)keypair\.\w+\((?:[\w.]+\()?['"](\w{64,})`),
+		{id: passwordRule, keywords: []string{"app-specific", "专用密码"}, pattern: `\b((?:[a-z]{4}-){3}[a-z]{4})\b`, accept: func(v string) bool { return isAppPassword(v, candidate{distance: far}) }},
 		password("wifi:t,wifi:s", `WIFI:[^\n]*?;P:([^;\n]{4,});`),
 		password("@tcp(", `\w:([^\s:'"]{4,})@tcp\(`),
 		token("signed-url", "&sig=,?sig=", `[?&]sig=([\w%+/=-]{30,})`),

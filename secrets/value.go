@@ -22,7 +22,7 @@ func (l label) accepts(c candidate) bool {
 	if l.kind == pinLabel {
 		return isDigits(strings.TrimSuffix(v, "#")) && len(v) <= 9 && !isYear(v) && !strings.HasPrefix("1234567890", v) && !c.inCode && (c.distance == beside || c.distance == near && c.assigned)
 	}
-	if l.kind == passwordLabel && c.distance == beside && !c.inCode && (isDrawnLetters(v) || l.phrase && c.quoted && strings.Count(v, " ") >= 3 && isPhrase(v)) {
+	if l.kind == passwordLabel && !c.inCode && (c.distance == beside && isDrawnLetters(v) || (c.distance == beside || c.distance == near && c.assigned) && c.quoted && isPhrase(v, l.phrase)) {
 		return true
 	}
 	if name, _, named := strings.Cut(v, "="); named && namesIdentifier(name) || isAlgorithm(v) {
@@ -68,7 +68,7 @@ func (l label) acceptsToken(c candidate) bool {
 	case c.distance == near:
 		return len(v) >= 16 || l.kind == passwordLabel
 	}
-	return (len(v) >= 20 || len(v) >= 16 && l.kind == passwordLabel && consistsOf(v, isAlnum)) && (!ambiguous || c.assigned && !isUUID(v) && len(v) != 40)
+	return (len(v) >= 20 || len(v) >= 16 && l.kind == passwordLabel && consistsOf(v, isAlnum)) && (!ambiguous || c.assigned && !isUUID(v) && (len(v) != 40 || c.last))
 }
 
 var (
@@ -78,12 +78,14 @@ var (
 		keychain keyring bitwarden lastpass keepass keepassxc vault vaultwarden dashlane above below manual prompt stdin auto random absent present
 		value input field login admin user username postgres guest mysql redis test testing foobar hashed plain plaintext bcrypt scrypt argon
 		failure success enabled disabled minimum maximum confirm reset change forgot please enter type`)
+	// Words of which rules and messages about passwords are made.
+	policyWords = wordSet(`least most must should min max characters character chars digits digit letters length long short days minutes attempts expires expired see step page section item entry`)
 	// Words of which placeholders are made.
 	fillerWords = wordSet(`your yours my example sample placeholder redacted changeme change replace replaceme insert todo tbd dummy fake here
 		password passwd pass pwd passphrase secret token key apikey xxx removed masked hidden`)
 	// Names of formats, products and algorithms that have digits in them.
 	technicalWords = wordSet(`sha md aes rsa ed x hs rs es utf base oauth argon pbkdf wpa tls ssl ipv http h v gpt claude win windows ubuntu python node
-		ios macos iso rfc cve pkcs fido u bip erc secp chacha poly int uint float s k log qwen glm llama gemini pg postgres mysql nist sp
+		ios macos iso rfc cve pkcs fido u bip erc secp chacha poly int uint float s k log qwen glm deepseek kimi mistral sm llama gemini pg postgres mysql nist sp
 		hmac gcm cbc ctr oaep pss ecdsa ecdh psk sae`)
 )
 
@@ -93,11 +95,15 @@ func isDrawnLetters(v string) bool {
 		return false
 	}
 	odd, _ := oddPairs(v)
-	return odd >= 2 && (len(v) == 16 && consistsOf(v, isLower) || 3*len(splitWords(v)) >= len(v))
+	return odd >= 2 && ((len(v) == 16 || 3*odd >= len(v)) && consistsOf(v, isLower) || 3*len(splitWords(v)) >= len(v))
 }
 
-func isPhrase(v string) bool {
-	return !isReference(v) && !slices.ContainsFunc(splitWords(v), func(word string) bool { return word != "my" && (fillerWords()[word] || stateWords()[word]) })
+// isPhrase matches a passphrase. Under any other label it must have a number in it, as a message seldom does.
+func isPhrase(v string, announced bool) bool {
+	spaces := strings.Count(v, " ")
+	return (announced && spaces >= 3 || spaces >= 2 && spaces <= 7 && strings.ContainsAny(v, "0123456789") && !strings.ContainsAny(v, "/=(") && !strings.Contains(v, " -")) && !isReference(v) && !slices.ContainsFunc(splitWords(v), func(word string) bool {
+		return word != "my" && (fillerWords()[word] || stateWords()[word] || policyWords()[word])
+	})
 }
 
 // isAlgorithm matches names such as PBKDF2-HMAC-SHA256.
@@ -176,7 +182,7 @@ func strength(v string) int {
 	ticket := lower == 0 && joints > 0
 	if symbols == 0 && (counted || ticket || technicalWords()[words[0]] && len(words) <= 3 && digits <= 5) ||
 		digits == 0 && (lower+upper < 6 || !strings.ContainsAny(v[1:len(v)-1], "!@#$%&")) ||
-		strings.Contains(v, "/") && !isRandom(v) || joints >= 3 && len(v) > 24 || strings.Contains(v, "%2") {
+		strings.Contains(v, "/") && !isRandom(v) || joints >= 3 && len(v) > 24 || strings.Contains(v, "%20") || strings.Contains(v, "%2F") || strings.Contains(v, "%2C") || isShortcut(v) {
 		return 0
 	}
 	score := 1 + min(symbols, 1)*2
@@ -187,6 +193,11 @@ func strength(v string) int {
 		score++
 	}
 	return score
+}
+
+func isShortcut(v string) bool {
+	key, _, combined := strings.Cut(strings.ToLower(v), "+")
+	return combined && strings.Contains(" ctrl control cmd command alt option shift win meta ", " "+key+" ")
 }
 
 // isAppPassword matches four groups of four random letters, as Google and Apple issue.
@@ -262,7 +273,7 @@ var fileEndings = wordSet(`com org net io cn dev ai app co edu local lan interna
 func isPublic(v string) bool {
 	for _, prefix := range [...]string{
 		"sha1-", "sha256", "sha384", "sha512", "SHA256:", "md5:", "h1:", "$2a$", "$2b$", "$2y$", "$argon2", "$6$", "$5$", "$1$", "$y$", "$apr1$", "pbkdf2", "scrypt:",
-		"ssh-", "AAAAB3Nza", "AAAAC3Nza", "AAAAE2Vj", "age1", "pk_", "pk-", "npub1", "xpub", "bc1", "data:", "MIIBIjAN", "MFkwEw", "MCowBQ", "phc_",
+		"ssh-", "AAAAB3Nza", "AAAAC3Nza", "AAAAE2Vj", "age1", "pk_", "pk-", "npub1", "xpub", "bc1", "data:", "MIIBIjAN", "MFkwEw", "MCowBQ", "phc_", "bascn", "shtcn", "doccn", "doxcn", "wikcn", "fldcn",
 	} {
 		if strings.HasPrefix(v, prefix) && !isHex(v) {
 			return true
@@ -270,6 +281,7 @@ func isPublic(v string) bool {
 	}
 	return len(v) == 42 && strings.HasPrefix(v, "0x") || // a wallet address
 		(len(v) == 40 || len(v) == 16) && isHex(v) && strings.ToUpper(v) == v && !isDigits(v) || // a PGP fingerprint or key id
+		len(v) >= 20 && strings.Trim(v, "ACGT") == "" || // DNA
 		len(v) == 87 && v[0] == 'B' // a Web Push public key
 }
 
