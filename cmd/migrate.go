@@ -57,7 +57,7 @@ func (a *app) runMigrate(ctx context.Context, url string, o backup.MigrateOption
 		if spec != "" && !a.scheduleHealth().Running && a.confirm("The old machine backed up on the schedule \""+spec+"\". Do so here too?") {
 			return cmp.Or(a.runEnable(ctx, spec, sync), outcome(results...))
 		} else if !a.scheduleHealth().Running {
-			a.ui.Text("To schedule backups here, run: " + scheduler.EnableCommand(cmp.Or(spec, scheduler.DefaultSpec), sync))
+			a.ui.Advice("To schedule backups here, run `" + scheduler.EnableCommand(cmp.Or(spec, scheduler.DefaultSpec), sync) + "`")
 		}
 	}
 	return outcome(results...)
@@ -80,7 +80,7 @@ func (a *app) printMigrated(m *backup.Migrated) {
 	} {
 		for i, name := range list.names {
 			if i == 0 {
-				a.ui.Text("  " + list.title)
+				a.ui.Advice("  " + list.title)
 			} else if i == 50 {
 				a.ui.Text("    and more; --json lists them all")
 				break

@@ -54,7 +54,7 @@ func (a *app) runRestore(ctx context.Context, w workspace.Workspace, o backup.Re
 		a.ui.Text("nothing to restore: the files are as they were at " + r.From[:10])
 	}
 	if a.changes(r.Written, map[bool]int{false: 20}[o.DryRun]); r.Undo != "" {
-		a.ui.Text("To undo it, run " + r.Undo)
+		a.ui.Advice("To undo it, run " + r.Undo)
 	}
 	a.problems(r.Result)
 	return outcome(r.Result)

@@ -62,7 +62,7 @@ func (a *app) runVaultStatus(_ context.Context, w workspace.Workspace, _ []strin
 		return err
 	}
 	if ui.Emit(a.ui, vault); !vault.Enabled {
-		a.ui.Text("the vault is off; " + backup.Command(w, "vault enable") + " turns it on")
+		a.ui.Advice("the vault is off; " + backup.Command(w, "vault enable") + " turns it on")
 		return nil
 	}
 	a.ui.Done("the vault is on, and holds " + text.Count(len(vault.Files), "file"))

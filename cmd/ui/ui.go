@@ -129,14 +129,21 @@ func (p *Printer) Notice(message, remedy string) {
 // Error writes a failure.
 func (p *Printer) Error(message, remedy string) { p.pair(p.err, Red.Of("error: "), message, remedy) }
 
+// Advice writes a line of a result that names a command to run.
+func (p *Printer) Advice(text string) { p.Text(p.respell(text)) }
+
 func (p *Printer) pair(to stream, mark Span, message, remedy string) {
 	p.write(to, []Span{mark, Plain.Of(message)})
-	if p.Rename != nil {
-		remedy = p.Rename.Replace(remedy)
-	}
 	if remedy != "" {
-		p.write(to, []Span{Dim.Of("  → "), Plain.Of(remedy)})
+		p.write(to, []Span{Dim.Of("  → "), Plain.Of(p.respell(remedy))})
 	}
+}
+
+func (p *Printer) respell(text string) string {
+	if p.Rename == nil {
+		return text
+	}
+	return p.Rename.Replace(text)
 }
 
 // Content returns where a file's content goes: unchanged into a pipe, and made harmless for a terminal.
