@@ -52,45 +52,6 @@ func isNumberedName(v string) bool {
 	return end < len(v) && isDigits(number) && (v[end] == '#' || v[end] == '@' && len(number) < 4)
 }
 
-// barePasswords finds, in notes, the words that can be nothing but a password, even with no label.
-func (s *search) barePasswords() {
-	if !strings.HasSuffix(s.path, ".md") && !strings.HasSuffix(s.path, ".txt") {
-		return
-	}
-	text := s.text
-	for _, symbol := range []byte("!@#$") {
-		for at := 0; ; at++ {
-			n := strings.IndexByte(text[at:], symbol)
-			if n < 0 {
-				break
-			}
-			at += n
-			from := at
-			for from > max(0, at-32) && cuedChars[text[from-1]] {
-				from--
-			}
-			if from == at {
-				continue
-			}
-			at = cuedChars.end(text, at) - 1
-			word := strings.TrimRight(text[from:at+1], ".:?")
-			exclaimed := strings.IndexAny(word, "!@#$") == len(word)-1                  // as in "Try Windows11!"
-			inMarkup := from > 0 && text[from-1] == '=' || strings.Contains(word, "&#") // a URL's fragment, or an HTML entity
-			if len(word) >= 10 && !exclaimed && !inMarkup && isMadeUpPassword(word) && strength(word) == 5 && isMadeOfWords(strings.Map(lettersOnly, word)) &&
-				!mentionsIdentifier(text[max(lineStart(text, from), from-24):from]) {
-				s.add(from, from+len(word), passwordRule)
-			}
-		}
-	}
-}
-
-func lettersOnly(r rune) rune {
-	if r > '~' || !isLetter(byte(r)) {
-		return ' '
-	}
-	return r
-}
-
 // isGeneratedKey matches random letters of both cases, after at most a short prefix that no identifier has.
 func isGeneratedKey(v string) bool {
 	prefix := strings.IndexAny(v, "-_") + 1

@@ -48,7 +48,7 @@ var (
 	// Words before "key" or "code" that make it a credential.
 	secretQualifiers = wordSet(`api pass access secret private priv app application license licence master encryption encrypt decryption signing sign
 		auth client admin service server subscription account consumer shared preshared wallet deploy recovery send push bot stream
-		security aes hmac jwt gateway role webhook integration developer dev prod production live unseal backup activation web user device`)
+		security aes hmac jwt gateway role webhook integration developer dev prod production live unseal backup activation web user device local`)
 	// Words before "key" or "token" that make it an identifier.
 	plainQualifiers = wordSet(`public pub publishable cache idempotency dedupe dedup primary foreign sort partition object s3 storage row hash
 		map index lookup host gpg pgp site project issue translation i18n routing unique page next continuation cursor sync pagination csrf xsrf
@@ -97,6 +97,9 @@ func (s *search) englishLabel(at int) {
 	}
 	if plural && qualifier == "pass" { // passkeys are what replaces passwords
 		return
+	}
+	if stem == "key" && qualifier == "security" { // more often a thing on a key ring
+		l.kind = weakLabel
 	}
 	if l.kind == weakLabel && stem == "key" && l.start < start && isConstantName(name) {
 		l.kind = tokenLabel // an environment variable

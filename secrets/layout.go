@@ -34,9 +34,24 @@ func (s *search) nextLine(l label) {
 		start--
 	}
 	asked := strings.ContainsAny(s.text[l.end:from], "?？")
+	if s.inReply(l, from) {
+		return
+	}
 	if v := line[start:]; len(line) <= 60 && (strength(v) == 5 || asked && strength(v) >= 3) && l.accepts(candidate{text: v, distance: far}) && !mentionsIdentifier(line[:start]) {
 		s.add(from+start, from+len(line), passwordRule)
 	}
+}
+
+// inReply finds a generated password that the next line gives with "is", as in 生成好了，是 VALUE.
+func (s *search) inReply(l label, from int) bool {
+	line := s.text[from:lineEnd(s.text, from)]
+	for _, link := range [...]string{"，是", "it's ", "it is ", "It's "} {
+		if n := strings.Index(line, link); n >= 0 && n < 80 && !mentionsIdentifier(line[:n]) {
+			found, _ := s.inPhrase(l, from+n+len(link), far)
+			return found
+		}
+	}
+	return false
 }
 
 // nearLabel takes a plainly generated token, standing by itself, for the value of a label a line or two away.

@@ -127,6 +127,9 @@ func (s *search) inPhrase(l label, at int, start distance) (found, open bool) {
 			linked = true
 			continue
 		}
+		if words > 0 && l.kind == passwordLabel && (word == "key" || word == "KEY") { // another label takes over
+			return false, false
+		}
 		if words > 0 && !quoted && len(word) != 4 && len(word) < 14 && consistsOf(word, isLetter) { // ordinary prose
 			identifier, assigned, linked, words = namesIdentifier(word), false, false, words+1
 			continue
@@ -190,7 +193,7 @@ func (s *search) consider(l label, c candidate, at int) bool {
 	if c.inCode = s.isCode(); c.inCode {
 		line := s.text[lineStart(s.text, at):at]
 		c.inRemark = strings.Contains(line, "// ") || strings.Contains(line, "# ")
-		c.quoted = c.quoted || strings.Count(line, `"`)%2 == 1 && strings.HasSuffix(line, "=") // a parameter inside a string
+		c.quoted = c.quoted || strings.Count(line, `"`)%2 == 1 && (strings.HasSuffix(line, "=") || strings.HasSuffix(line, `"Token `) || strings.HasSuffix(line, `"Bearer `)) // a parameter or header inside a string
 	}
 	if isMadeOfWords(c.text) && (l.doubtful && isUpper(c.text[0]) || isTranslation(s.path)) || l.doubtful && strings.HasPrefix(strings.ToLower(c.text), "test") {
 		return false

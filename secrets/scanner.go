@@ -207,7 +207,7 @@ func distinct(matches []match) []match {
 	for _, m := range matches {
 		if len(kept) > 0 {
 			if last := &kept[len(kept)-1]; m.start < last.end && strings.Contains(last.value, m.value) {
-				if last.rule == passwordRule || last.rule == labelledRule {
+				if last.rule == unlabelledRule || m.rule != unlabelledRule && (last.rule == passwordRule || last.rule == labelledRule) {
 					last.rule = m.rule
 				}
 				continue

@@ -71,12 +71,17 @@ func ownRules() []*rule {
 		token(labelledRule, "login ,login(", `\w+[ .]login[ (](?:--\w+ |\w*key=)?\\?['"]?([0-9a-f]{32,64})\b`),
 		token("session-cookie", "sessionid=,sessid=,session=,.sid=", `(?i)(?:\s-b |cookie)[^\n]*?(?:sess(?:ion)?(?:id)?|\.sid)=([\w%.-]{20,})`),
 		token("chat-token", "api_hash,apihash,api hash", `(?i)api[_ ]?hash\W{1,8}([0-9a-f]{32})\b`), // Telegram
+		token("chat-token", "eaa", `\b(EAA[A-Za-z0-9]{90,})`),                                       // Meta
 		token("stream-key", "rtmp://,rtmps://", `rtmps?://[^/\s]+/\w+/([\w-]{20,})`),
 		token("oauth-token", `"refresh","access"`, `"(?:refresh|access)": ?"([\w./-]{24,})"`),
 		token(labelledRule, ".connect(", `\.connect\(['"]\w+://[^'"\n]+['"], *['"](\w{12,})['"]`),
 		token("oauth-token", "pat-", `\bpat-[a-z]{2}\d-([0-9a-f-]{36})`),
 		token("private-key", "keypair", `(?i)keypair\.\w+\((?:[\w.]+\()?['"](\w{64,})`),
 		{id: passwordRule, keywords: []string{"app-specific", "专用密码"}, pattern: `\b((?:[a-z]{4}-){3}[a-z]{4})\b`, accept: func(v string) bool { return isAppPassword(v, candidate{distance: far}) }},
+		password(".com\",.com',.cn\",.cn',.net\",.org\"", `\(['"][\w.+-]+@[\w.-]+['"], *['"]([^'"\s@]*\d[^'"\s]*)['"]`),
+		password("lftp ,smbclient ", `(?:lftp|smbclient)\b[^\n|;]*? -[uU] ?['"]?[\w.@-]+[,%]`+word),
+		token("session-cookie", "-b ',-b \",--cookie ", `(?:-b|--cookie) ['"](?:[^'"\n]*; ?)?[\w.-]+=([\w%.-]{32,})`),
+		token("url-token", "/mcp", `https://\S+/([\w=-]{40,})/(?:mcp|sse)\b`),
 		password("wifi:t,wifi:s", `WIFI:[^\n]*?;P:([^;\n]{4,});`),
 		password("@tcp(", `\w:([^\s:'"]{4,})@tcp\(`),
 		token("signed-url", "&sig=,?sig=", `[?&]sig=([\w%+/=-]{30,})`),
@@ -143,6 +148,7 @@ func (s *search) longRuns() {
 		s.shaped(start, end)
 		s.nearLabel(start, end)
 		s.unknownFamily(start, end)
+		s.bareKey(start, end)
 		end = s.base64Text(start, end)
 	}
 }

@@ -85,7 +85,7 @@ var (
 		password passwd pass pwd passphrase secret token key apikey xxx removed masked hidden`)
 	// Names of formats, products and algorithms that have digits in them.
 	technicalWords = wordSet(`sha md aes rsa ed x hs rs es utf base oauth argon pbkdf wpa tls ssl ipv http h v gpt claude win windows ubuntu python node
-		ios macos iso rfc cve pkcs fido u bip erc secp chacha poly int uint float s k log qwen glm deepseek kimi mistral sm llama gemini pg postgres mysql nist sp
+		ios macos iso rfc cve pkcs fido u bip erc secp chacha poly int uint float s k log kerberos ldap saml qwen glm deepseek kimi mistral sm llama gemini pg postgres mysql nist sp
 		hmac gcm cbc ctr oaep pss ecdsa ecdh psk sae`)
 )
 
