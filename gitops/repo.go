@@ -49,6 +49,7 @@ type Repo struct {
 
 	store   store
 	commits map[Hash]*Commit
+	trees   recentTrees
 	shallow string
 }
 
