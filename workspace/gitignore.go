@@ -29,13 +29,22 @@ func splitBlock(content string) (before, block, after string) {
 	return content[:start], content[start : len(content)-len(after)], after
 }
 
+// decodeRules reads a file of patterns. Git takes one whose lines all end in CR for a single line, and so ignores nothing.
+func decodeRules(data []byte) string {
+	content := text.Decode(data)
+	if !strings.Contains(content, "\n") {
+		return strings.ReplaceAll(content, "\r", "\n")
+	}
+	return content
+}
+
 // editIgnoreFile rewrites the root .gitignore, as UTF-8: git reads nothing else.
 func (w Workspace) editIgnoreFile(edit func(content string) string) error {
 	old, err := disk.ReadOptional(w.File(IgnoreFile))
 	if err != nil {
 		return err
 	}
-	if content := edit(text.Decode(old)); content != strings.TrimPrefix(string(old), "\ufeff") {
+	if content := edit(decodeRules(old)); content != strings.TrimPrefix(string(old), "\ufeff") {
 		return disk.WriteFrom(w.File(IgnoreFile), 0o644, disk.Bytes([]byte(content)))
 	}
 	return nil

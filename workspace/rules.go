@@ -11,7 +11,6 @@ import (
 	"github.com/git-pkgs/gitignore"
 
 	"openclaw-ws/openclaw/internal/disk"
-	"openclaw-ws/openclaw/internal/text"
 	"openclaw-ws/openclaw/templates"
 )
 
@@ -37,7 +36,7 @@ func readLayer(file, dir, source string) (layer, error) {
 		// Going on without the rules would back up what they keep out.
 		err = fmt.Errorf("cannot read the rules in %s: %w", source, err)
 	}
-	return layer{text.Decode(data), dir, source}, err
+	return layer{decodeRules(data), dir, source}, err
 }
 
 func (w Workspace) rootRules(options WalkOptions) (*rules, error) {
