@@ -50,6 +50,25 @@ func (s *search) base64Text(start, end int) int {
 	return end
 }
 
+var standardBase64 = charsetOf("+/=\r\n")
+
+// withinBlob reports whether a span merely continues a long stretch of base64, wrapped or not, in which
+// every label and prefix turns up sooner or later. What such a stretch encodes is scanned by itself.
+func withinBlob(text string, start, end int) bool {
+	const lead = 120
+	if start < lead || standardBase64.end(text[:end], start-lead) < end {
+		return false
+	}
+	if text[start-1] == '\n' { // a blob ends with its first short line
+		last := lineStart(text, start-1)
+		if last == 0 || start-last != last-lineStart(text, last-1) {
+			return false
+		}
+	}
+	before := text[start-lead : start]
+	return !strings.Contains(before, "=") && strings.Count(before, "\n") <= 2 && !strings.Contains(before, "\n\n") && isEvenlyRandom(before)
+}
+
 func decodesToText(sample string) bool {
 	var encoded [16]byte
 	var decoded [12]byte

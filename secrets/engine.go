@@ -25,7 +25,9 @@ type search struct {
 }
 
 func (s *search) add(start, end int, rule string) {
-	s.matches = append(s.matches, match{start, end, rule, s.text[start:end]})
+	if !withinBlob(s.text, start, end) {
+		s.matches = append(s.matches, match{start, end, rule, s.text[start:end]})
+	}
 }
 
 func (s *search) isCode() bool {

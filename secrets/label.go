@@ -89,7 +89,7 @@ func (s *search) englishLabel(at int) {
 	}
 	name := text[l.start:l.end]
 	l.compound = l.start < start
-	if len(name) >= 16 && isRandom(name) || isDigit(name[0]) && l.start+1 == start || isMention(text, l) {
+	if byChance(text, l, stem) || isDigit(name[0]) && l.start+1 == start || isMention(text, l) {
 		return
 	}
 	if isGetter := strings.HasPrefix(text[l.end:], "(") && strings.Contains(" get read load find fetch delete ", " "+qualifier+" "); isGetter || l.kind == weakLabel && plural {
@@ -125,6 +125,26 @@ func (s *search) englishLabel(at int) {
 		}
 	}
 	s.valuesOf(l)
+}
+
+// byChance reports whether a label is only a few letters that turned up in random data: base64, an image, ciphertext.
+func byChance(text string, l label, stem string) bool {
+	name := text[l.start:l.end]
+	if len(name) >= 16 && isRandom(name) {
+		return true
+	}
+	from := l.start
+	for from > max(0, l.start-32) && base64Chars[text[from-1]] {
+		from--
+	}
+	to := base64Chars.end(text[:min(len(text), l.end+32)], l.end)
+	if to-from >= 32 && (to > l.end || len(stem) <= 4 && strings.ContainsAny(name, "0123456789")) && !strings.ContainsAny(text[from:to], "_-") && isEvenlyRandom(text[from:to]) {
+		return true
+	}
+	isControl := func(r rune) bool { return r < ' ' && r != '\t' && r != '\n' && r != '\r' }
+	isText := func(c byte) bool { return c >= ' ' && c <= '~' }
+	return len(stem) <= 3 && strings.ContainsFunc(text[max(0, l.start-48):min(len(text), l.end+48)], isControl) &&
+		!consistsOf(text[l.end:min(len(text), l.end+8)], isText) && !strings.HasPrefix(text[l.end:], "：")
 }
 
 // followsUser reports whether a user name has just been given, as in "user ines, pass ...".

@@ -35,7 +35,7 @@ var (
 	// Words that announce an identifier, so that the next random word is no secret.
 	identifierWords = wordSet(`id ids uuid guid commit commits sha sha1 sha256 sha512 md5 hash digest checksum fingerprint request req trace session
 		rev revision build run job ticket issue pr tx txid transaction address addr public pubkey etag integrity doc document page message
-		order invoice version model ssid user username name serial arn correlation branch tag container image thumbprint nonce salt isbn sku cid ray channel mint topic contract`)
+		order invoice version model ssid user username name serial arn correlation branch tag container image thumbprint nonce salt isbn sku cid ray channel mint topic contract allow move`)
 )
 
 var identifierEndings = [...]string{"号", "號", "雜湊", "哈希", "哈希值", "指纹", "地址", "公钥", "提交", "版本", "名", "用户", "校验和", "校验值", "摘要", "会话", "请求", "标识", "合约"}
@@ -213,7 +213,7 @@ func (s *search) consider(l label, c candidate, at int) bool {
 		from, to, _, _ := nextWord(s.text, start, lineEnd(s.text, start))
 		part.text, offset = s.text[from:to], from-at
 		c.text, c.distance = strings.ReplaceAll(c.text, ".", "-"), min(c.distance, near) // a mail address is a user name here, not a location
-	} else if name := c.text[:max(0, offset-1)]; offset > 1 && offset < 32 && !namesIdentifier(name) || offset > 1 && (l.kind == loginLabel && c.text[offset-1] != '=' || l.cookie) {
+	} else if name := c.text[:max(0, offset-1)]; offset > 1 && offset < 32 && !namesIdentifier(name) && !isPublic(c.text) || offset > 1 && (l.kind == loginLabel && c.text[offset-1] != '=' || l.cookie) {
 		part.text = c.text[offset:]
 	} else {
 		offset = 0

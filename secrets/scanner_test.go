@@ -2,6 +2,7 @@ package secrets
 
 import (
 	"encoding/base64"
+	"encoding/pem"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -54,7 +55,7 @@ func TestNoWayRound(t *testing.T) {
 	wide := string(text.EncodeLike([]byte("\xff\xfe"), "note "+key))
 	for name, content := range map[string]string{
 		"stop.md": key + ".", "escape.json": `"a\n` + key + `\n"`, "comment.py": key + " # gitleaks:allow example", "package-lock.json": key, "logo.svg": "<!--" + key + "-->",
-		"binary.db": "\x00\x01\xff" + key + "\x00", "wide.txt": wide, "markless.txt": wide[2:], "appended.txt": "\xff\xfeh\x00i\x00" + key, "gbk.txt": gbk,
+		"after-blob.md": fake("{{b64:76}}\n{{b64:76}}\n{{b64:60}}\nAIza{{alnum:35}}"), "row.db": fake("\x03\x17\x1dpwd=Tiger{{digits:4}}!\x01"), "binary.db": "\x00\x01\xff" + key + "\x00", "wide.txt": wide, "markless.txt": wide[2:], "appended.txt": "\xff\xfeh\x00i\x00" + key, "gbk.txt": gbk,
 		"big-endian.txt": string(text.EncodeLike([]byte("\xfe\xff"), key)), "base64.txt": base64.StdEncoding.EncodeToString([]byte("x=" + key)),
 		"long.txt": strings.Repeat("word ", 700_000) + key, key + ".md": "", "deploy/.ENV.local": "",
 	} {
@@ -68,9 +69,25 @@ func TestOrdinaryMarkdownIsLeftAlone(t *testing.T) {
 	for _, line := range []string{
 		"![coverage](https://example.com/graph/badge.svg?token={{alnum:10}})", "The Gopher&#39;s home.", "[source](https://example.com/api?tab=doc#X509Source)",
 		"After the login test, Precision@10 rose.", "Ask Marguerite#4821 to sign in.", "Try Windows2000!",
+		"Ran `openclaw ws secrets allow {{hex:16}}`.", "example.com/tiktoken-go v0.1.8 h1:{{b64:43}}=", "{{b64:20}}/91UdWdpwd34sY/{{b64:30}}",
 	} {
 		if found := scan("a.md", fake(line)+"\n"); len(found) > 0 {
 			t.Errorf("%s: %v", line, found)
+		}
+	}
+}
+
+func wrapped(data []byte) string {
+	return string(pem.EncodeToMemory(&pem.Block{Type: "ATTACHMENT", Bytes: data}))
+}
+
+// Photos, attachments and the vault's own files are as good as random.
+func TestRandomBytesAreLeftAlone(t *testing.T) {
+	data := make([]byte, 4<<20)
+	for seed := range byte(16) {
+		_, _ = rand.NewChaCha8([32]byte{seed}).Read(data)
+		if found := append(scan("a.jpg", string(data)), scan("a.txt", wrapped(data[:1<<20]))...); len(found) > 0 {
+			t.Errorf("seed %d: %v", seed, found)
 		}
 	}
 }

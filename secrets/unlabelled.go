@@ -9,7 +9,7 @@ const unlabelledRule = "unlabelled-key"
 
 // barePasswords finds, in notes, the words that can be nothing but a password, even with no label.
 func (s *search) barePasswords() {
-	if !s.isNote() {
+	if !s.isNote() || s.depth > 0 {
 		return
 	}
 	text := s.text

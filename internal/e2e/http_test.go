@@ -105,7 +105,7 @@ func TestHTTPCredentials(t *testing.T) {
 	says(t, edit(4), "did not accept the token")
 	m.Expect(0, "ws", "remote", "logout")
 
-	m.Must("git", "config", "--global", "credential.helper", "!f() { echo username=me; echo password="+server.Token+"; }; f")
+	m.Must("git", "config", "--global", "credential.helper", "!f() { printf '%s=%s\\n' username me password "+server.Token+"; }; f")
 	edit(0)
 	m.Must("git", "config", "--global", "url."+server.URL+"/.insteadOf", "short:")
 	m.Expect(0, "ws", "remote", "set", "short:agent.git")
