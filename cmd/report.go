@@ -81,8 +81,8 @@ func (a *app) problems(r *backup.Result) {
 func (a *app) held(files []backup.Held) {
 	for _, held := range files {
 		place := held.Path
-		if len(held.Findings) > 0 && held.Findings[0].Line > 0 {
-			place += fmt.Sprintf(":%d", held.Findings[0].Line)
+		if len(held.Findings) > 0 {
+			place = held.Findings[0].Place()
 		}
 		a.ui.Attention("held back "+place+": "+held.Reason, held.Remedy)
 		for _, more := range held.Findings[min(1, len(held.Findings)):min(6, len(held.Findings))] {

@@ -3,7 +3,6 @@ package cmd
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -52,7 +51,7 @@ func (a *app) scan(ctx context.Context, w workspace.Workspace, paths []string, o
 func (a *app) reportScan(w workspace.Workspace, scan *backup.Scan, o scanOptions) error {
 	ui.Emit(a.ui, scan)
 	for _, f := range scan.Findings {
-		line := []ui.Span{ui.Bold.Of(fmt.Sprintf("%s:%d", f.Path, f.Line)), ui.Plain.Of("  " + f.Rule + "  "), ui.Dim.Of(f.Fingerprint)}
+		line := []ui.Span{ui.Bold.Of(f.Place()), ui.Plain.Of("  " + f.Rule + "  "), ui.Dim.Of(f.Fingerprint)}
 		if f.Pushed != nil && *f.Pushed {
 			line = append(line, ui.Red.Of("  in "+f.Commit[:10]+", already pushed to the remote: rotate it"))
 		} else if f.Pushed != nil {
@@ -64,6 +63,8 @@ func (a *app) reportScan(w workspace.Workspace, scan *backup.Scan, o scanOptions
 		a.ui.Attention(unread.Path+" was not scanned: "+unread.Reason, "")
 	}
 	switch {
+	case len(scan.Findings) > 0 && o.history:
+		a.ui.Attention(text.Count(len(scan.Findings), "finding"), "replace each key that was pushed with a new one; backups never push the others; for a false alarm, "+backup.Command(w, "secrets allow FINGERPRINT"))
 	case len(scan.Findings) > 0:
 		a.ui.Attention(text.Count(len(scan.Findings), "finding"), "remove each, or use "+backup.Command(w, "secrets move FINGERPRINT")+
 			"; for a false alarm, "+backup.Command(w, "secrets allow FINGERPRINT"))

@@ -10,6 +10,7 @@ import (
 	"encoding/hex"
 	"io"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"unsafe"
@@ -24,6 +25,14 @@ type Finding struct {
 	Line        int    `json:"line"` // 0 for the file's name
 	Rule        string `json:"rule"`
 	Fingerprint string `json:"fingerprint"`
+}
+
+// Place spells where it is, as PATH:LINE or, for a file's name, PATH.
+func (f Finding) Place() string {
+	if f.Line == 0 {
+		return f.Path
+	}
+	return f.Path + ":" + strconv.Itoa(f.Line)
 }
 
 // Scanner scans. It is safe for concurrent use if its functions are.

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"openclaw-ws/openclaw/internal/fault"
+	"openclaw-ws/openclaw/internal/text"
 )
 
 // httpService is git's smart HTTP protocol.
@@ -79,22 +80,22 @@ func (c *webClient) refusal(r *reply) error {
 	if c.credential.Token != "" {
 		detail = strings.ReplaceAll(detail, c.credential.Token, "***")
 	}
-	const login = "save a token that may read and write the repository with `openclaw ws remote login`, or set OPENCLAW_WS_TOKEN"
+	login := "save a token that may read and write the repository with `openclaw ws remote login " + text.ShellQuote(c.remote.Origin()) + "`, or set OPENCLAW_WS_TOKEN"
 	switch code := r.StatusCode; {
 	case code == http.StatusUnauthorized && !c.mayAuthenticate(r.Request.URL):
 		return fault.Errorf("%s wants a token, which is sent only to the remote's own host, and over plain http only to loopback", r.Request.URL.Host).
 			Fix("give the repository's present https:// URL to `openclaw ws remote set`")
 	case code == http.StatusUnauthorized && c.credential.Token == "":
-		return fault.Errorf("%s wants a token, and there is none", host).Fix(login)
+		return fault.Errorf("%s wants a token, and there is none", host).Fix("%s", login)
 	case code == http.StatusUnauthorized:
-		return fault.Errorf("%s did not accept the token (authentication failed)%s", host, detail).Fix(login)
+		return fault.Errorf("%s did not accept the token (authentication failed)%s", host, detail).Fix("%s", login)
 	case code == http.StatusNotFound, code == http.StatusForbidden && strings.Contains(detail, "Push to create"):
 		return notFound(c.remote.URL, "")
 	case code == http.StatusTooManyRequests, code == http.StatusRequestTimeout, code >= 500, r.Header.Get("Retry-After") != "":
 		err := fault.Errorf("%s answered %s%s", host, r.Status, detail).Fix("the server is in trouble or busy; the next backup tries again")
 		return &transientError{err, retryAfter(r.Header.Get("Retry-After"))}
 	case code == http.StatusForbidden:
-		return fault.Errorf("%s denied access%s", host, detail).Fix(login)
+		return fault.Errorf("%s denied access%s", host, detail).Fix("%s", login)
 	}
 	return fault.Errorf("%s answered %s%s", host, r.Status, detail).Fix("check the URL, and the limits of the server and any proxy before it")
 }

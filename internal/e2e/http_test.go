@@ -99,7 +99,7 @@ func TestHTTPCredentials(t *testing.T) {
 	edit(0)
 
 	m.Expect(0, "ws", "remote", "logout")
-	says(t, edit(4), "there is none", "remote login")
+	says(t, edit(4), "there is none", "remote login "+server.URL)
 	m.Stdin = "stale\n"
 	says(t, m.Expect(0, "ws", "remote", "login"), "no keyring")
 	says(t, edit(4), "did not accept the token")

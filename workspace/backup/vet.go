@@ -32,7 +32,7 @@ func (f *Finding) describe() string {
 	if f.Rule == oversizeRule {
 		return fmt.Sprintf("commit %s holds %s, which is over the size limit", gitops.Short(f.commit), f.Path)
 	}
-	return fmt.Sprintf("commit %s holds a secret (%s:%d, %s)", gitops.Short(f.commit), f.Path, f.Line, f.Rule)
+	return fmt.Sprintf("commit %s holds a secret (%s, %s)", gitops.Short(f.commit), f.Place(), f.Rule)
 }
 
 // lastClean returns the newest commit on tip's own line that may be pushed, and what is wrong with any after it.
