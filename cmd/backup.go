@@ -84,7 +84,7 @@ func (a *app) verifyCommand() *cobra.Command {
 	return a.leaf(help{
 		use: "verify", short: "Prove that the remote restores to what is here",
 		long: `It fetches the backup afresh, checks every object and compares it with the live files.
-The exit code is 1 if the remote is corrupt or unreachable, and 3 if it is sound but behind.`,
+The exit code is 1 if the remote is corrupt or unreachable, and 3 if it is sound but differs.`,
 		example: "openclaw ws verify",
 	}, cobra.NoArgs, func(ctx context.Context, _ []string) error {
 		return forEach(a, func(w workspace.Workspace) (*backup.Verified, *backup.Result) {
@@ -92,7 +92,7 @@ The exit code is 1 if the remote is corrupt or unreachable, and 3 if it is sound
 			if checked := text.Count(v.Objects, "object"); v.Problem() == nil {
 				a.ui.Done(fmt.Sprintf("%s: %s restores to what is here (%s checked)", v.Agent, a.show(v.Remote), checked))
 			} else if v.Error == nil {
-				a.ui.Text(fmt.Sprintf("%s: %s is sound (%s checked), but lacks some of what is here", v.Agent, a.show(v.Remote), checked))
+				a.ui.Text(fmt.Sprintf("%s: %s is sound (%s checked), but differs from what is here", v.Agent, a.show(v.Remote), checked))
 				a.changes(v.Changes, 10)
 			}
 			a.problems(v.Result)

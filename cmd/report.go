@@ -116,5 +116,8 @@ func leftOut(omitted []workspace.Omission) string {
 	for i, omission := range omitted {
 		names[i] = omission.Path
 	}
+	if len(names) > 8 {
+		return someOf(names, 8) + " (--json lists all)"
+	}
 	return someOf(names, 8)
 }

@@ -18,6 +18,7 @@ func (a *app) restoreCommand() *cobra.Command {
 		use: "restore [PATH...]", short: "Bring files back",
 		long: `Without --at, files go back to the last backup, and a deleted one comes back as it last was.
 With --at, files that did not exist then are removed, unless they are ignored or held.
+Today's .gitignore and .openclaw-ws stay unless you name them.
 The present state is saved first, so every restore can be undone.
 
 ` + whenHelp,

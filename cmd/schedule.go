@@ -182,6 +182,9 @@ func (a *app) runScheduleStatus(context.Context, []string) error {
 }
 
 func (a *app) printNextRuns(health scheduler.Health) {
+	if !health.Running {
+		return
+	}
 	label := "Next runs"
 	for _, next := range health.NextRuns {
 		a.field(label, ui.Plain.Of(next.Local().Format("2006-01-02 15:04:05 MST")))

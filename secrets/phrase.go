@@ -143,7 +143,7 @@ func (s *search) inPhrase(l label, at int, start distance) (found, open bool) {
 		if l.doubtful && l.kind == passwordLabel && (words > 0 || !assigned && !linked) {
 			return false, false
 		}
-		if r, _ := utf8.DecodeRuneInString(text[to:]); len(word) >= 4 && word[0] < utf8.RuneSelf && !identifier && (r < utf8.RuneSelf || !unicode.Is(unicode.Latin, r) || !isMadeOfWords(word)) {
+		if r, _ := utf8.DecodeRuneInString(text[to:]); (len(word) >= 4 || l.kind == loginLabel) && word[0] < utf8.RuneSelf && !identifier && (r < utf8.RuneSelf || !unicode.Is(unicode.Latin, r) || !isMadeOfWords(word)) {
 			if c.assigned = assigned || linked && (quoted || l.kind != passwordLabel); s.consider(l, c, from) {
 				return true, false
 			}

@@ -112,14 +112,21 @@ func (s *Scanner) Text(name, text string) []Finding {
 // Mask returns text with each secret replaced. name says what kind of file it is.
 func Mask(name, text string) string {
 	var out strings.Builder
+	var repeats []string // a value that is known by its label may also stand without one
 	at := 0
 	for _, m := range findOrHold(document{path: name, text: text}) {
+		if len(m.value) >= 6 {
+			repeats = append(repeats, m.value, "[secret]")
+		}
 		if m.start >= at {
 			out.WriteString(text[at:m.start] + "[secret]")
 		}
 		at = max(at, m.end)
 	}
-	return out.String() + text[at:]
+	if len(repeats) == 0 {
+		return out.String() + text[at:]
+	}
+	return strings.NewReplacer(repeats...).Replace(out.String() + text[at:])
 }
 
 // splitter feeds the bytes to raw and, after a UTF-16 mark, their decoding to a second stream.

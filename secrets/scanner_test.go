@@ -55,7 +55,7 @@ func TestNoWayRound(t *testing.T) {
 	wide := string(text.EncodeLike([]byte("\xff\xfe"), "note "+key))
 	for name, content := range map[string]string{
 		"stop.md": key + ".", "escape.json": `"a\n` + key + `\n"`, "comment.py": key + " # gitleaks:allow example", "package-lock.json": key, "logo.svg": "<!--" + key + "-->",
-		"after-blob.md": fake("{{b64:76}}\n{{b64:76}}\n{{b64:60}}\nAIza{{alnum:35}}"), "row.db": fake("\x03\x17\x1dpwd=Tiger{{digits:4}}!\x01"), "binary.db": "\x00\x01\xff" + key + "\x00", "wide.txt": wide, "markless.txt": wide[2:], "appended.txt": "\xff\xfeh\x00i\x00" + key, "gbk.txt": gbk,
+		"after-blob.md": fake("{{b64:76}}\n{{b64:76}}\n{{b64:60}}\nAIza{{alnum:35}}"), "short-user.md": fake("login: bob / xK3{{alnum:6}}R2mW\n"), "row.db": fake("\x03\x17\x1dpwd=Tiger{{digits:4}}!\x01"), "binary.db": "\x00\x01\xff" + key + "\x00", "wide.txt": wide, "markless.txt": wide[2:], "appended.txt": "\xff\xfeh\x00i\x00" + key, "gbk.txt": gbk,
 		"big-endian.txt": string(text.EncodeLike([]byte("\xfe\xff"), key)), "base64.txt": base64.StdEncoding.EncodeToString([]byte("x=" + key)),
 		"long.txt": strings.Repeat("word ", 700_000) + key, key + ".md": "", "deploy/.ENV.local": "",
 	} {
@@ -89,6 +89,13 @@ func TestRandomBytesAreLeftAlone(t *testing.T) {
 		if found := append(scan("a.jpg", string(data)), scan("a.txt", wrapped(data[:1<<20]))...); len(found) > 0 {
 			t.Errorf("seed %d: %v", seed, found)
 		}
+	}
+}
+
+func TestMaskHidesRepeats(t *testing.T) {
+	value := fake("Tiger{{digits:4}}!")
+	if masked := Mask("a.md", "密码："+value+"\n\nOther things.\n\nagain "+value+"\n"); strings.Contains(masked, value) {
+		t.Fatal(masked)
 	}
 }
 

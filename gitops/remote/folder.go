@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -71,6 +72,12 @@ func (s *folderSession) Push(ctx context.Context, from *gitops.Repo, commits []*
 	if !s.repo.Config.Bool("core.bare", filepath.Base(s.repo.Dir) != ".git") {
 		return fault.Errorf("%s has a working tree, which a push would leave out of step", filepath.Dir(s.repo.Dir)).
 			Fix("use a bare repository: `openclaw ws init --remote NEW-FOLDER` creates one")
+	}
+	// `git init --bare` may have chosen another first branch, and a plain clone would then come out empty.
+	if first := updates[0].Ref; len(s.refs) == 0 && s.Head() != first && path.Dir(first)+"/" == gitops.BranchPrefix {
+		if err := s.repo.SetHeadRef(first); err != nil {
+			return err
+		}
 	}
 	return from.Send(ctx, s.repo, commits, nil, updates)
 }

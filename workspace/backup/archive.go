@@ -30,6 +30,8 @@ type Archived struct {
 	Files    int    `json:"files"`
 	Held     []Held `json:"held"`
 	SetAside string `json:"set_aside,omitempty"`
+	// Lacking are the files that the workspace had, and the archive that replaced it does not.
+	Lacking []string `json:"lacking,omitempty"`
 }
 
 // CreateArchive writes the workspace to a new tar.gz, under a backup's rules and scan. An
@@ -174,6 +176,13 @@ func (m *Machine) RestoreArchive(ctx context.Context, w workspace.Workspace, fil
 	}
 	if err != nil {
 		return nil, err
+	}
+	if old, err := m.listLive(ctx, w); err == nil { // there may be no workspace yet
+		for _, file := range old.Files {
+			if !disk.Exists(staging.File(file.Path)) {
+				result.Lacking = append(result.Lacking, secrets.Mask("", file.Path))
+			}
+		}
 	}
 	if result.SetAside, err = m.publish(ctx, w, staging); err == nil && initialised {
 		err = disk.Rename(filepath.Join(result.SetAside, ".git"), w.File(".git"))

@@ -150,6 +150,7 @@ func (j *job) plan(ctx context.Context, options Options, batch *gitops.Batch) (p
 		j.warn(lostRulesMessage, "bring it back with "+j.command("restore", workspace.IgnoreFile)+"; to have no rules, leave it empty")
 	}
 	j.noteCaseTwins(p.survey)
+	j.noteLinks(p.survey)
 	j.Held, j.LeftOut = append(j.Held[:0], p.held...), append(j.LeftOut[:0], p.leftOut...)
 	for i := range j.LeftOut {
 		j.LeftOut[i].Path = secrets.Mask("", j.LeftOut[i].Path)

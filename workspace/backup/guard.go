@@ -127,9 +127,9 @@ func (j *job) harms(s *survey) ([]harm, error) {
 					arrived[other.New.Hash] = true
 				}
 			}
-			// The runtime itself removes the bootstrap files that are not part of the persona.
+			// The runtime itself removes the onboarding file.
 			isPersona := slices.Contains(workspace.PersonaFiles, change.Path)
-			if !isPersona && (arrived[change.Old.Hash] || !workspace.IsMemory(change.Path)) {
+			if !isPersona && (arrived[change.Old.Hash] || change.Path == workspace.OnboardingFile) {
 				continue
 			}
 		}

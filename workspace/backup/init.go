@@ -15,6 +15,7 @@ import (
 	"openclaw-ws/openclaw/internal/parallel"
 	"openclaw-ws/openclaw/internal/text"
 	"openclaw-ws/openclaw/workspace"
+	"openclaw-ws/openclaw/workspace/config"
 )
 
 // InitOptions says how to set a workspace up.
@@ -159,6 +160,10 @@ func (s *setup) chooseRemote() (remote.Address, error) {
 		url, dir = originOf(ownConfig(primary)), primary.Path
 	}
 	if fallback := s.DefaultRemote(s.ws); url == "" || url == fallback {
+		if known := s.Config.InitialisedAt(s.ws); url == "" && s.repo == nil && known != "" && config.SameFolder(known, s.ws.Path) && !disk.Exists(fallback) {
+			return remote.Address{}, fault.Errorf("%s had backups on a remote, but its .git folder, which said where, is gone", s.ws.Path).
+				Fix("bring it back with `openclaw ws migrate URL`; to start anew, give --remote or run `openclaw config unset ws.workspaces.%s`", s.ws.Agent)
+		}
 		url = fallback
 		s.result.notice("the backup is kept on the same disk, in "+url+", so it will not survive the loss of this machine",
 			"add a real remote with "+Command(s.ws, "init --remote URL"))

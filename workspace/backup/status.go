@@ -65,6 +65,11 @@ func (j *job) judge(scheduled bool) (err error) {
 			j.warn(prefix+problem.Message, problem.Remedy)
 		}
 	}
+	for name, sealed := range j.readSeals() {
+		if sealed.Locked && disk.Exists(j.ws.File(sealedPath(name))) {
+			j.notice("the vault has files that are still locked, and so missing or out of date here", "run "+j.command("vault unlock"))
+		}
+	}
 	address, err := j.address()
 	if err != nil {
 		return err

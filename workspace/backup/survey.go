@@ -3,6 +3,7 @@ package backup
 import (
 	"cmp"
 	"context"
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -12,6 +13,7 @@ import (
 	"openclaw-ws/openclaw/gitops"
 	"openclaw-ws/openclaw/internal/disk"
 	"openclaw-ws/openclaw/internal/parallel"
+	"openclaw-ws/openclaw/secrets"
 	"openclaw-ws/openclaw/workspace"
 )
 
@@ -81,7 +83,32 @@ func (j *job) survey(ctx context.Context, commit gitops.Hash, batch *gitops.Batc
 		s.files.Sort()
 	}
 	s.settle()
+	j.keepMoved(s)
 	return s, nil
+}
+
+// keepMoved keeps a held file's last saved version at its old path, if the file has been moved since.
+// It knows the file by its name and its start.
+func (j *job) keepMoved(s *survey) {
+	arrived := map[string][]string{}
+	for _, held := range s.held {
+		if len(held.Findings) > 0 && !s.files.Find(held.name).Exists() && !secrets.IsCredentialFile(held.name) {
+			arrived[path.Base(held.name)] = append(arrived[path.Base(held.name)], held.name)
+		}
+	}
+	var kept []gitops.Change
+	for _, change := range s.changes {
+		if names := arrived[path.Base(change.Path)]; len(names) > 0 && !change.New.Exists() {
+			old, _, _ := j.storedText(change.Old) // what cannot be compared counts as deleted
+			if old != "" && slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(j.liveText(name), old[:min(len(old), 80)]) }) {
+				kept = append(kept, gitops.Change{Path: change.Path, New: change.Old})
+			}
+		}
+	}
+	if len(kept) > 0 {
+		s.files = s.files.Apply(kept)
+		s.settle()
+	}
 }
 
 // walk lists the live files while the baseline loads.

@@ -75,6 +75,9 @@ func (j *job) verifyRemote(ctx context.Context, tip gitops.Hash) (objects int, e
 		return 0, err
 	}
 	if j.Pushed, err = fresh.Contains(tip, tips...); err != nil || j.Pushed {
+		if j.Pushed && known[trackingPrefix+j.Branch] != tip {
+			j.warn("the remote has all that is here, but its branch "+j.Branch+" has other work, so a migrate would give other files", "merge the two with "+j.command("sync"))
+		}
 		return objects, err
 	}
 	message := "the remote does not have the latest backup"

@@ -21,6 +21,9 @@ func (j *job) resolve(when string) (gitops.Hash, error) {
 	if hash, err := j.repo.Resolve(when); !errors.Is(err, gitops.ErrNoRevision) {
 		return hash, err
 	}
+	if strings.HasPrefix(when, "HEAD~") && strings.Trim(when[5:], "0123456789") == "" {
+		return gitops.Hash{}, fault.Errorf("there are too few backups for %s", when).Fix("%s shows those there are", j.command("log"))
+	}
 	now, err := j.ws.Now()
 	if err != nil {
 		return gitops.Hash{}, err
