@@ -143,6 +143,7 @@ func TestConfigEditsAreReadByGit(t *testing.T) {
 
 func FuzzConfig(f *testing.F) {
 	f.Add("[core]\n\tbare = false ; c\n[remote \"origin\"]\n\turl = \"a\\\n b\"\n\tflag\n", "value")
+	f.Add("[a]\nb = \\\n", "value")
 	f.Fuzz(func(t *testing.T, source, value string) {
 		edited, err := setConfig(source, "remote.origin.url", value)
 		if err != nil {

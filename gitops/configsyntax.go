@@ -140,5 +140,8 @@ func setConfig(source, key, value string) (string, error) {
 	if last > first {
 		header += ` "` + configEscaper.Replace(key[first+1:last]) + `"`
 	}
+	if strings.HasSuffix(strings.TrimRight(source, "\r\n"), `\`) {
+		source += "\n" // or the last value would run on into the header
+	}
 	return text.Terminated(source) + "[" + header + "]\n\t" + line + "\n", nil
 }
