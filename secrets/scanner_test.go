@@ -68,7 +68,7 @@ func TestNoWayRound(t *testing.T) {
 func TestOrdinaryMarkdownIsLeftAlone(t *testing.T) {
 	for _, line := range []string{
 		"![coverage](https://example.com/graph/badge.svg?token={{alnum:10}})", "The Gopher&#39;s home.", "[source](https://example.com/api?tab=doc#X509Source)",
-		"After the login test, Precision@10 rose.", "Ask Marguerite#4821 to sign in.", "Try Windows2000!",
+		"After the login test, Precision@10 rose.", "Ask Marguerite#4821 to sign in.", "Try Windows2000!", "Reset the password xkcdbot uses.",
 		"Ran `openclaw ws secrets allow {{hex:16}}`.", "example.com/tiktoken-go v0.1.8 h1:{{b64:43}}=", "{{b64:20}}/91UdWdpwd34sY/{{b64:30}}",
 	} {
 		if found := scan("a.md", fake(line)+"\n"); len(found) > 0 {

@@ -22,7 +22,7 @@ func (l label) accepts(c candidate) bool {
 	if l.kind == pinLabel {
 		return isDigits(strings.TrimSuffix(v, "#")) && len(v) <= 9 && !isYear(v) && !strings.HasPrefix("1234567890", v) && !c.inCode && (c.distance == beside || c.distance == near && c.assigned)
 	}
-	if l.kind == passwordLabel && !c.inCode && (c.distance == beside && isDrawnLetters(v) || (c.distance == beside || c.distance == near && c.assigned) && c.quoted && isPhrase(v, l.phrase)) {
+	if l.kind == passwordLabel && !c.inCode && (c.distance == beside && isDrawnLetters(v, c.assigned) || (c.distance == beside || c.distance == near && c.assigned) && c.quoted && isPhrase(v, l.phrase)) {
 		return true
 	}
 	if name, _, named := strings.Cut(v, "="); named && namesIdentifier(name) || isAlgorithm(v) {
@@ -89,13 +89,14 @@ var (
 		hmac gcm cbc ctr oaep pss ecdsa ecdh psk sae`)
 )
 
-// isDrawnLetters matches a generated password without digits: a mail provider's sixteen small letters, or letters in shuffled case.
-func isDrawnLetters(v string) bool {
+// isDrawnLetters matches a generated password without digits: a mail provider's sixteen small letters,
+// fewer if they are plainly assigned, or letters in shuffled case.
+func isDrawnLetters(v string, assigned bool) bool {
 	if len(v) < 8 || !consistsOf(v, isLetter) || isFiller(v) {
 		return false
 	}
 	odd, _ := oddPairs(v)
-	return odd >= 2 && ((len(v) == 16 || 3*odd >= len(v)) && consistsOf(v, isLower) || 3*len(splitWords(v)) >= len(v))
+	return odd >= 2 && ((len(v) == 16 || assigned && 3*odd >= len(v)) && consistsOf(v, isLower) || 3*len(splitWords(v)) >= len(v))
 }
 
 // isPhrase matches a passphrase. Under any other label it must have a number in it, as a message seldom does.
