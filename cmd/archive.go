@@ -68,7 +68,7 @@ func (a *app) runUnpack(ctx context.Context, w workspace.Workspace, file, maxSiz
 		a.ui.Important(ui.Plain.Of("  What was there has been set aside in " + restored.SetAside))
 	}
 	if len(restored.Lacking) > 0 {
-		a.ui.Important(ui.Plain.Of("  Not in the archive, and so only there: " + someOf(restored.Lacking, 8)))
+		a.ui.Important(ui.Plain.Of("  Not in the archive, and so only there: " + someOf(restored.Lacking)))
 	}
 	return nil
 }

@@ -104,11 +104,12 @@ func (a *app) changes(changes []backup.FileChange, limit int) {
 }
 
 // someOf names the first few of a list.
-func someOf(names []string, limit int) string {
+func someOf(names []string) string {
+	const limit = 8
 	if len(names) <= limit {
 		return strings.Join(names, ", ")
 	}
-	return strings.Join(names[:limit], ", ") + " and " + text.Grouped(len(names)-limit) + " more"
+	return strings.Join(names[:limit], ", ") + " and " + text.Grouped(len(names)-limit) + " more (--json lists all)"
 }
 
 func leftOut(omitted []workspace.Omission) string {
@@ -116,8 +117,5 @@ func leftOut(omitted []workspace.Omission) string {
 	for i, omission := range omitted {
 		names[i] = omission.Path
 	}
-	if len(names) > 8 {
-		return someOf(names, 8) + " (--json lists all)"
-	}
-	return someOf(names, 8)
+	return someOf(names)
 }

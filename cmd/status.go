@@ -71,7 +71,7 @@ func (a *app) printStatus(s *backup.Status, schedule scheduler.Health) {
 		a.field("Left out", ui.Plain.Of(leftOut(s.LeftOut)))
 	}
 	if len(s.Sealed) > 0 {
-		a.field("Vault", ui.Plain.Of(someOf(s.Sealed, 8)))
+		a.field("Vault", ui.Plain.Of(someOf(s.Sealed)))
 	}
 	if len(s.Changes) > 0 {
 		a.field("Pending", ui.Plain.Of(backup.Summary(s.Changes)))
