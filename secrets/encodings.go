@@ -66,7 +66,7 @@ func withinBlob(text string, start, end int) bool {
 		}
 	}
 	before := text[start-lead : start]
-	return !strings.Contains(before, "=") && strings.Count(before, "\n") <= 2 && !strings.Contains(before, "\n\n") && isEvenlyRandom(before)
+	return !strings.Contains(before, "=") && strings.Count(before, "\n") <= 2 && !strings.Contains(before, "\n\n") && isMixedCase(before) && isEvenlyRandom(before)
 }
 
 func decodesToText(sample string) bool {

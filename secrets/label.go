@@ -98,9 +98,6 @@ func (s *search) englishLabel(at int) {
 	if plural && qualifier == "pass" { // passkeys are what replaces passwords
 		return
 	}
-	if stem == "key" && qualifier == "security" { // more often a thing on a key ring
-		l.kind = weakLabel
-	}
 	if l.kind == weakLabel && stem == "key" && l.start < start && isConstantName(name) {
 		l.kind = tokenLabel // an environment variable
 	}
@@ -138,10 +135,10 @@ func byChance(text string, l label, stem string) bool {
 		from--
 	}
 	to := base64Chars.end(text[:min(len(text), l.end+32)], l.end)
-	if to-from >= 32 && (to > l.end || len(stem) <= 4 && strings.ContainsAny(name, "0123456789")) && !strings.ContainsAny(text[from:to], "_-") && isEvenlyRandom(text[from:to]) {
+	if to-from >= 32 && len(stem) <= 4 && (to > l.end || strings.ContainsAny(name, "0123456789")) && !strings.ContainsAny(text[from:to], "_-") && isEvenlyRandom(text[from:to]) {
 		return true
 	}
-	isControl := func(r rune) bool { return r < ' ' && r != '\t' && r != '\n' && r != '\r' }
+	isControl := func(r rune) bool { return r < ' ' && r != '\t' && r != '\n' && r != '\r' && r != '\x1b' }
 	isText := func(c byte) bool { return c >= ' ' && c <= '~' }
 	return len(stem) <= 3 && strings.ContainsFunc(text[max(0, l.start-48):min(len(text), l.end+48)], isControl) &&
 		!consistsOf(text[l.end:min(len(text), l.end+8)], isText) && !strings.HasPrefix(text[l.end:], "：")
@@ -165,6 +162,9 @@ func isMention(text string, l label) bool {
 	if url := text[max(0, l.start-100):l.start]; strings.HasSuffix(url, "?") && (strings.HasSuffix(url, "badge.svg?") || strings.Contains(url, "img.shields.io/")) {
 		return true // a badge's token is public
 	}
+	if strings.HasSuffix(text[:l.end], "ws secrets") && (strings.HasPrefix(after, " allow ") || strings.HasPrefix(after, " move ")) {
+		return true // our own commands, which take a fingerprint
+	}
 	if strings.HasPrefix(after, ".") && fileEndings()[after[1:wordChars.end(after, 1)]] {
 		return true
 	}
@@ -185,12 +185,12 @@ func isMention(text string, l label) bool {
 
 func (s *search) chineseLabel(at int, word string, k kind) {
 	l := label{kind: k, start: at, end: at + len(word)}
-	for _, about := range []string{"学", "法", "子", "哈希", "指纹", "长度", "文件", "路径", "名称", "编号", "ID", " ID", "策略", "规则", "管理", "数", "桶", "地址", "合约", "提示", "类型", "加密方", "算法", "强度", "复杂度", "有效期", "锁", "》", "箱", "本", "框", "器"} {
+	for _, about := range []string{"学", "哈希", "指纹", "长度", "文件", "路径", "名称", "编号", "ID", " ID", "策略", "规则", "管理", "数", "桶", "地址", "合约", "提示", "类型", "加密方", "算法", "强度", "复杂度", "有效期", "锁", "》", "箱", "本", "框", "器"} {
 		if strings.HasPrefix(s.text[l.end:], about) {
 			return
 		}
 	}
-	for _, cipher := range []string{"摩斯", "摩尔斯", "凯撒", "分组", "流", "公钥", "对称", "古典", "遗传", "达芬奇", "财富", "流量"} { // 密码 is also a cipher or a code
+	for _, cipher := range []string{"摩斯", "摩尔斯", "凯撒", "古典", "遗传"} { // 密码 is also a cipher or a code
 		if word == "密码" && strings.HasSuffix(s.text[:at], cipher) {
 			return
 		}

@@ -35,7 +35,7 @@ var (
 	// Words that announce an identifier, so that the next random word is no secret.
 	identifierWords = wordSet(`id ids uuid guid commit commits sha sha1 sha256 sha512 md5 hash digest checksum fingerprint request req trace session
 		rev revision build run job ticket issue pr tx txid transaction address addr public pubkey etag integrity doc document page message
-		order invoice version model ssid user username name serial arn correlation branch tag container image thumbprint nonce salt isbn sku cid ray channel mint topic contract allow move`)
+		order invoice version model ssid user username name serial arn correlation branch tag container image thumbprint nonce salt isbn sku cid ray channel mint topic contract`)
 )
 
 var identifierEndings = [...]string{"号", "號", "雜湊", "哈希", "哈希值", "指纹", "地址", "公钥", "提交", "版本", "名", "用户", "校验和", "校验值", "摘要", "会话", "请求", "标识", "合约"}
@@ -126,9 +126,6 @@ func (s *search) inPhrase(l label, at int, start distance) (found, open bool) {
 		if len(word) <= 15 && !quoted && linkWords()[strings.ToLower(word)] {
 			linked = true
 			continue
-		}
-		if words > 0 && l.kind == passwordLabel && (word == "key" || word == "KEY") { // another label takes over
-			return false, false
 		}
 		if words > 0 && !quoted && len(word) != 4 && len(word) < 14 && consistsOf(word, isLetter) { // ordinary prose
 			identifier, assigned, linked, words = namesIdentifier(word), false, false, words+1

@@ -134,6 +134,8 @@ func consistsOf(v string, member func(byte) bool) bool {
 	return v != ""
 }
 
+func isMixedCase(v string) bool { return strings.ToLower(v) != v && strings.ToUpper(v) != v }
+
 func isDigits(v string) bool { return consistsOf(v, isDigit) }
 
 func isHex(v string) bool {

@@ -65,6 +65,20 @@ func TestNoWayRound(t *testing.T) {
 	}
 }
 
+// Each of these resembles something that is left alone. The breaks keep this file from tripping a scan.
+func TestExemptionsHideNoSecret(t *testing.T) {
+	for _, line := range []string{
+		"The pass{{}}word for the SSH key is VALUE.", "The pass{{}}word to allow VALUE", "Network security k{{}}ey: Tiger{{digits:4}}x",
+		"推流密{{}}码：VALUE", "东方财富密{{}}码：VALUE", "家庭分组密{{}}码：VALUE", "密{{}}码子账号的是 VALUE",
+		"{{hex:64}}\n{{hex:64}}\nAKID{{alnum:32}}", "\x1b[32mok\x1b[0m p{{}}wd=Ab3$xy\n\x1b[0m", "use key-{{lowernum:32}}", "token/{{alnum:40}}",
+		"Ben said Wombat${{}}lippers42 then", "Got this from Ana x0{{alnum:38}}.\r",
+	} {
+		if len(scan("NOTE.MD", fake(strings.Replace(line, "VALUE", "wang{{digits:6}}", 1))+"\n")) == 0 {
+			t.Errorf("nothing is found in %q", line)
+		}
+	}
+}
+
 func TestOrdinaryMarkdownIsLeftAlone(t *testing.T) {
 	for _, line := range []string{
 		"![coverage](https://example.com/graph/badge.svg?token={{alnum:10}})", "The Gopher&#39;s home.", "[source](https://example.com/api?tab=doc#X509Source)",

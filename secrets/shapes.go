@@ -67,7 +67,7 @@ func ownRules() []*rule {
 		token("url-token", "appid=", `[?&]appid=([0-9a-f]{32})\b`),
 		token(labelledRule, "client(,wallet(,bot(,openai(,api(,from_key(", `(?i)(?:client\w*|wallet|bot|openai|api|from_key)\(\s*['"]([\w:-]{24,})['"]`),
 		token("private-key", "accounts", `accounts['"]?\s*[:=]\s*\[\s*['"](?:0x)?([0-9a-fA-F]{64})\b`),
-		token("oauth-token", "key-", `(?:^|[^\w-])(key-[0-9a-f]{32})\b`), // Mailgun
+		token("oauth-token", "key-", `(?:^|[^\w-])(key-[0-9a-z]{32})\b`), // Mailgun
 		token(labelledRule, "login(,login ", `\w+[ .]login[ (](?:--\w+ |\w*key=)?\\?['"]?([0-9a-f]{32,64})\b`),
 		token("session-cookie", "sessionid=,sessid=,session=,.sid=", `(?i)(?:\s-b |cookie)[^\n]*?(?:sess(?:ion)?(?:id)?|\.sid)=([\w%.-]{20,})`),
 		token("chat-token", "api_hash,apihash,api hash", `(?i)api[_ ]?hash\W{1,8}([0-9a-f]{32})\b`), // Telegram

@@ -1,6 +1,7 @@
 package secrets
 
 import (
+	"path"
 	"strings"
 	"unicode/utf8"
 )
@@ -47,7 +48,8 @@ func lettersOnly(r rune) rune {
 }
 
 func (s *search) isNote() bool {
-	return strings.HasSuffix(s.path, ".md") || strings.HasSuffix(s.path, ".txt")
+	extension := path.Ext(s.path)
+	return strings.EqualFold(extension, ".md") || strings.EqualFold(extension, ".txt")
 }
 
 // bareKey takes a lone generated string for a key, in a note or as a call's argument, unless something explains it.
@@ -58,7 +60,7 @@ func (s *search) bareKey(start, end int) {
 		return
 	}
 	from, to := lineStart(text, start), lineEnd(text, end)
-	lead, rest := text[from:start], strings.TrimLeft(text[end:to], "=")
+	lead, rest := text[from:start], strings.TrimSuffix(strings.TrimLeft(text[end:to], "="), "\r")
 	isArgument := s.isCode() && !strings.Contains(strings.ToLower(s.path), "test") && (strings.HasSuffix(lead, `("`) || strings.HasSuffix(lead, `(b"`) || strings.HasSuffix(lead, `('`))
 	apart := lead == "" || lead[len(lead)-1] == ' ' || lead[len(lead)-1] == '`' || lead[len(lead)-1] >= utf8.RuneSelf
 	inProse := s.isNote() && apart && strings.TrimSpace(lead+rest) != "" && !strings.HasPrefix(lead, "|") && (!strings.HasPrefix(rest, ".") || rest == ".")

@@ -103,7 +103,7 @@ func isDrawnLetters(v string, assigned bool) bool {
 func isPhrase(v string, announced bool) bool {
 	spaces := strings.Count(v, " ")
 	return (announced && spaces >= 3 || spaces >= 2 && spaces <= 7 && strings.ContainsAny(v, "0123456789") && !strings.ContainsAny(v, "/=(") && !strings.Contains(v, " -")) && !isReference(v) && !slices.ContainsFunc(splitWords(v), func(word string) bool {
-		return word != "my" && (fillerWords()[word] || stateWords()[word] || policyWords()[word])
+		return word != "my" && (fillerWords()[word] || stateWords()[word] || !announced && policyWords()[word])
 	})
 }
 
@@ -283,6 +283,7 @@ func isPublic(v string) bool {
 	return len(v) == 42 && strings.HasPrefix(v, "0x") || // a wallet address
 		(len(v) == 40 || len(v) == 16) && isHex(v) && strings.ToUpper(v) == v && !isDigits(v) || // a PGP fingerprint or key id
 		len(v) >= 20 && strings.Trim(v, "ACGT") == "" || // DNA
+		len(v) == 18 && strings.HasPrefix(v, "1Z") && isConstantName(v[1:]) || // a UPS parcel
 		len(v) == 87 && v[0] == 'B' // a Web Push public key
 }
 

@@ -83,7 +83,9 @@ func (j *job) survey(ctx context.Context, commit gitops.Hash, batch *gitops.Batc
 		s.files.Sort()
 	}
 	s.settle()
-	j.keepMoved(s)
+	if j.policy.Recipient == "" { // the vault saves it at its new path
+		j.keepMoved(s)
+	}
 	return s, nil
 }
 
@@ -102,6 +104,7 @@ func (j *job) keepMoved(s *survey) {
 			old, _, _ := j.storedText(change.Old) // what cannot be compared counts as deleted
 			if old != "" && slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(j.liveText(name), old[:min(len(old), 80)]) }) {
 				kept = append(kept, gitops.Change{Path: change.Path, New: change.Old})
+				s.held = append(s.held, *hold(change.Path, "it was moved, and cannot be saved at its new path yet", "deal with the finding there"))
 			}
 		}
 	}
