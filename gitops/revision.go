@@ -14,6 +14,9 @@ import (
 // ErrNoRevision means that a name is no commit here.
 var ErrNoRevision = errors.New("no such revision")
 
+// ErrNoAncestor means that a revision's ~ and ^ steps lead past the start of history.
+var ErrNoAncestor = errors.New("no such ancestor")
+
 // Resolve reads a ref name or abbreviated hash, followed by any ~N and ^N steps.
 func (r *Repo) Resolve(revision string) (Hash, error) {
 	name := revision
@@ -42,7 +45,7 @@ func (r *Repo) Resolve(revision string) (Hash, error) {
 			if err != nil {
 				return Hash{}, err
 			} else if parent >= len(commit.Parents) {
-				return Hash{}, ErrNoRevision
+				return Hash{}, ErrNoAncestor
 			}
 			hash = commit.Parents[parent]
 		}

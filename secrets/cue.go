@@ -41,7 +41,7 @@ func (s *search) cued(at int) {
 
 // isMadeUpPassword matches what people make of a word to satisfy a password policy.
 func isMadeUpPassword(v string) bool {
-	return len(v) <= 28 && isLetter(v[0]) && strength(v) >= 4 && strings.ContainsAny(v, "!@#$^&*") && strings.ToLower(v) != v && strings.ToUpper(v) != v &&
+	return len(v) <= 28 && isLetter(v[0]) && strength(v) >= 4 && strings.ContainsAny(v, "!@#$^&*") && isMixedCase(v) &&
 		!strings.ContainsAny(v, "/:.") && !strings.Contains(v, "**") && !isReference(v) && !isFiller(v) && !isNumberedName(v)
 }
 
@@ -56,6 +56,6 @@ func isNumberedName(v string) bool {
 func isGeneratedKey(v string) bool {
 	prefix := strings.IndexAny(v, "-_") + 1
 	body := v[prefix:]
-	return prefix <= 6 && len(body) >= 20 && consistsOf(body, isAlnum) && strings.ToLower(body) != body && strings.ToUpper(body) != body &&
+	return prefix <= 6 && len(body) >= 20 && consistsOf(body, isAlnum) && isMixedCase(body) &&
 		isToken(body) && !isPublic(v) && !idPrefixes()[v[:max(0, prefix-1)]]
 }

@@ -150,13 +150,17 @@ func followsUser(text string, at int) bool {
 	return strings.Contains(lead, "user") || strings.Contains(lead, "login") || strings.Contains(lead, "@")
 }
 
+func inTemplateName(r rune) bool {
+	return r <= '~' && isLetter(byte(r)) || r == '_' || r == '.' || r == ' '
+}
+
 // isMention reports whether a label is only part of a path, link or variable reference.
 func isMention(text string, l label) bool {
 	before, after := text[max(0, l.start-2):l.start], text[l.end:min(len(text), l.end+8)]
 	if strings.HasSuffix(before, "$") || before == "${" { // PowerShell and PHP also assign to these
 		return !strings.HasPrefix(after, ":-") && !strings.HasPrefix(strings.TrimLeft(after, " "), "=")
 	}
-	if lead := text[max(0, l.start-40):l.start]; strings.HasSuffix(strings.TrimRight(strings.ToLower(lead), "abcdefghijklmnopqrstuvwxyz_. "), "{{") && !strings.ContainsAny(after, ":=") {
+	if lead := text[max(0, l.start-40):l.start]; strings.HasSuffix(strings.TrimRightFunc(lead, inTemplateName), "{{") && !strings.ContainsAny(after, ":=") {
 		return true // inside a template's braces
 	}
 	if url := text[max(0, l.start-100):l.start]; strings.HasSuffix(url, "?") && (strings.HasSuffix(url, "badge.svg?") || strings.Contains(url, "img.shields.io/")) {

@@ -25,7 +25,7 @@ func (s *search) valuesOf(l label) {
 // nextLine finds what is unmistakably a password at the end of a short line after the label's, as in a chat.
 func (s *search) nextLine(l label) {
 	from := lineEnd(s.text, l.end) + 1
-	if l.kind != passwordLabel || from >= len(s.text) || from-l.end > 40 || s.isCode() {
+	if l.kind != passwordLabel || from >= len(s.text) || from-l.end > 40 || s.isCode() || s.inReply(l, from) {
 		return
 	}
 	line := strings.TrimSuffix(strings.TrimRight(s.text[from:lineEnd(s.text, from)], " \r\"'`。"), `\r`)
@@ -34,9 +34,6 @@ func (s *search) nextLine(l label) {
 		start--
 	}
 	asked := strings.ContainsAny(s.text[l.end:from], "?？")
-	if s.inReply(l, from) {
-		return
-	}
 	if v := line[start:]; len(line) <= 60 && (strength(v) == 5 || asked && strength(v) >= 3) && l.accepts(candidate{text: v, distance: far}) && !mentionsIdentifier(line[:start]) {
 		s.add(from+start, from+len(line), passwordRule)
 	}
@@ -66,8 +63,7 @@ func (s *search) nearLabel(start, end int) {
 	between := text[min(l.start, start):max(l.start, start)]
 	lead := strings.TrimRight(text[lineStart(text, start):start], " `\"'*:：=|")
 	alone := (start == 0 || !strings.ContainsRune("/.?&@#", rune(text[start-1]))) && !strings.HasPrefix(text[end:], "=")
-	mixed := strings.ToLower(value) != value && strings.ToUpper(value) != value
-	if alone && mixed && strings.Count(between, "\n") <= 2 && isToken(value) && !isPublic(value) && !mentionsIdentifier(lead) && !mentionsIdentifier(text[end:lineEnd(text, end)]) {
+	if alone && isMixedCase(value) && strings.Count(between, "\n") <= 2 && isToken(value) && !isPublic(value) && !mentionsIdentifier(lead) && !mentionsIdentifier(text[end:lineEnd(text, end)]) {
 		s.add(start, end, l.rule())
 	}
 }

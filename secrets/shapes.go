@@ -198,7 +198,7 @@ func (s *search) unknownFamily(start, end int) {
 	}
 	prefix, body := run[:n], run[n+1:]
 	isName := consistsOf(prefix, func(c byte) bool { return isLower(c) || c == '_' || c == '-' }) && isLower(prefix[0]) && isMadeOfWords(prefix)
-	if isName && consistsOf(body, isAlnum) && strings.ToLower(body) != body && strings.ToUpper(body) != body && isToken(body) && !isPublic(run) &&
+	if isName && consistsOf(body, isAlnum) && isMixedCase(body) && isToken(body) && !isPublic(run) &&
 		!idPrefixes()[splitWords(prefix)[0]] && !mentionsIdentifier(s.text[lineStart(s.text, start):start]) {
 		s.add(start, end, "prefixed-key")
 	}

@@ -56,7 +56,7 @@ func (s *search) isNote() bool {
 func (s *search) bareKey(start, end int) {
 	text, value := s.text, s.text[start:end]
 	isPath := strings.Contains(value, "/") && !strings.HasPrefix(text[end:], "=")
-	if len(value) < 32 || len(value) > 400 || s.depth > 0 || strings.ToLower(value) == value || strings.ToUpper(value) == value || !isToken(value) || isPath {
+	if len(value) < 32 || len(value) > 400 || s.depth > 0 || !isMixedCase(value) || !isToken(value) || isPath {
 		return
 	}
 	from, to := lineStart(text, start), lineEnd(text, end)

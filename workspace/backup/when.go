@@ -18,11 +18,10 @@ var ErrBadTime = errors.New("is not a revision, tag or time")
 
 // resolve reads a revision or tag, or else a time, which stands for the last backup made by then.
 func (j *job) resolve(when string) (gitops.Hash, error) {
-	if hash, err := j.repo.Resolve(when); !errors.Is(err, gitops.ErrNoRevision) {
+	if hash, err := j.repo.Resolve(when); errors.Is(err, gitops.ErrNoAncestor) {
+		return hash, fault.Errorf("there are too few backups for %s", when).Fix("%s shows those there are", j.command("log"))
+	} else if !errors.Is(err, gitops.ErrNoRevision) {
 		return hash, err
-	}
-	if strings.HasPrefix(when, "HEAD~") && strings.Trim(when[5:], "0123456789") == "" {
-		return gitops.Hash{}, fault.Errorf("there are too few backups for %s", when).Fix("%s shows those there are", j.command("log"))
 	}
 	now, err := j.ws.Now()
 	if err != nil {
