@@ -30,6 +30,9 @@ var toStandardBase64 = strings.NewReplacer("-", "+", "_", "/", "\n", "", "\r", "
 
 // base64Text scans the run if it is base64 of text, and returns where the encoding ends.
 func (s *search) base64Text(start, end int) int {
+	if !isMixedCase(s.text[start:end]) {
+		return end
+	}
 	// A path or prefix may be glued to the front, so the alignment is taken from the end.
 	for shift := range 4 {
 		sample := start + (end-start-16-shift)&^3 + shift

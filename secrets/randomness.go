@@ -79,7 +79,7 @@ func isToken(v string) bool {
 	if len(v) < 28 && strings.ContainsAny(v, "/.") && strings.ContainsAny(v, "-_") {
 		return false // a model or package name
 	}
-	return len(v) >= 12 && generatedChars.end(v, 0) == len(v) && !isMasked(v) && isRandom(v)
+	return len(v) >= 12 && generatedChars.holds(v) && !isMasked(v) && isRandom(v)
 }
 
 // isFiller reports whether v is mostly repeats and runs, like xxxx or abcd1234, or is cut short with dots.
@@ -113,34 +113,8 @@ func isMadeOfWords(v string) bool {
 	return odd < 3 || odd*100 < pairs*22
 }
 
-// splitWords returns v's words in lower case.
-func splitWords(v string) []string {
-	var words []string
-	for at := 0; at < len(v); at++ {
-		if isLetter(v[at]) {
-			_, end := wordAround(v, at)
-			words, at = append(words, strings.ToLower(v[at:end])), end-1
-		}
-	}
-	return words
-}
-
-func consistsOf(v string, member func(byte) bool) bool {
-	for i := range len(v) {
-		if !member(v[i]) {
-			return false
-		}
-	}
-	return v != ""
-}
-
-func isMixedCase(v string) bool { return strings.ToLower(v) != v && strings.ToUpper(v) != v }
-
-func isDigits(v string) bool { return consistsOf(v, isDigit) }
-
-func isHex(v string) bool {
-	return consistsOf(v, func(c byte) bool { return isDigit(c) || fold(c)-'a' < 6 })
-}
+// isEvenlyRandom excludes a title or a name that only ends in an id.
+func isEvenlyRandom(v string) bool { return isRandom(v[:len(v)/2]) && isRandom(v[len(v)/2:]) }
 
 func isUUID(v string) bool {
 	return len(v) == 36 && v[8] == '-' && v[13] == '-' && v[18] == '-' && v[23] == '-' && isHex(strings.ReplaceAll(v, "-", ""))

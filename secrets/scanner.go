@@ -93,8 +93,9 @@ func (s *Scanner) File(path string, fill func(io.Writer) error) ([]Finding, erro
 	findings := raw.finish()
 	if split.decoded != nil {
 		_ = split.decoder.Close() // its writer never fails
+		known := findings
 		for _, finding := range split.decoded.finish() {
-			if !slices.ContainsFunc(findings, func(f Finding) bool { return f.Fingerprint == finding.Fingerprint }) {
+			if !slices.ContainsFunc(known, func(f Finding) bool { return f.Fingerprint == finding.Fingerprint }) {
 				findings = append(findings, finding)
 			}
 		}

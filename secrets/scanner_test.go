@@ -26,29 +26,6 @@ func scan(name, content string) []Finding {
 	return findings
 }
 
-func TestAccuracy(t *testing.T) {
-	cases := map[string][]secreteval.Case{"generated": secreteval.Generate(600, 1)}
-	for seed := range uint64(5) {
-		for _, name := range secreteval.Sets()[:11] { // later sets are kept for measuring
-			independent, err := secreteval.Independent(name, seed)
-			if cases[name] = append(cases[name], independent...); err != nil {
-				t.Fatal(err)
-			}
-		}
-	}
-	for name, set := range cases {
-		wrong := map[bool][]string{}
-		for _, c := range set {
-			if (len(scan(c.Path, c.Content)) > 0) != c.Secret {
-				wrong[c.Secret] = append(wrong[c.Secret], c.Path)
-			}
-		}
-		if half := len(set) / 2; 100*len(wrong[true]) > 5*half || 100*len(wrong[false]) > 2*half {
-			t.Errorf("%s, of %d each: missed %q; false alarms %q", name, half, wrong[true], wrong[false])
-		}
-	}
-}
-
 func TestNoWayRound(t *testing.T) {
 	key := fake("ghp_{{alnum:36}}")
 	gbk, _ := simplifiedchinese.GBK.NewEncoder().String(fake("数据库密码：Tiger{{digits:4}}!\n"))
@@ -72,6 +49,9 @@ func TestExemptionsHideNoSecret(t *testing.T) {
 		"推流密{{}}码：VALUE", "东方财富密{{}}码：VALUE", "家庭分组密{{}}码：VALUE", "密{{}}码子账号的是 VALUE",
 		"{{hex:64}}\n{{hex:64}}\nAKID{{alnum:32}}", "\x1b[32mok\x1b[0m p{{}}wd=Ab3$xy\n\x1b[0m", "use key-{{lowernum:32}}", "token/{{alnum:40}}",
 		"Ben said Wombat${{}}lippers42 then", "Got this from Ana x0{{alnum:38}}.\r",
+		"http:/{{}}/t42:x64{{lowernum:5}}@proxy.lan", "cu{{}}rl -u noor:Lavender https://dav.lan", "lantern-pickle-velvet-{{seed:1}} is the pass{{}}phrase.",
+		"The merchant sec{{}}ret is {{HEX:40}}.", "预共享密{{}}钥Zongbu#{{lower:3}}", "backend.au{{}}th.raw = \"{{lower:4}} zqxk {{lower:4}} vjqx\"",
+		"The twelve are {{seed:12}}, in that order.",
 	} {
 		if len(scan("NOTE.MD", fake(strings.Replace(line, "VALUE", "wang{{digits:6}}", 1))+"\n")) == 0 {
 			t.Errorf("nothing is found in %q", line)
@@ -148,15 +128,19 @@ func TestSeedWordsAreBIP39s(t *testing.T) {
 
 // Whatever surrounds a key on other lines, it is found and masked.
 func FuzzScan(f *testing.F) {
-	cases, _ := secreteval.Independent("a", 1)
-	for _, c := range cases {
+	for _, c := range secreteval.Training.Cases(1, "01") {
 		f.Add(c.Content)
 	}
 	f.Add("see resolveAccessTokenForProviderProfile here")
 	key := fake("ghp_{{alnum:36}}")
 	f.Fuzz(func(t *testing.T, noise string) {
-		find(document{path: "a.py", text: noise})
-		find(document{path: "a.md", text: noise})
+		for _, name := range []string{"a.py", "a.md", "a.csv"} {
+			for _, m := range find(document{path: name, text: noise}) {
+				if m.start < 0 || m.start > m.end || m.end > len(noise) {
+					t.Fatalf("%s: %v is outside the text", name, m)
+				}
+			}
+		}
 		if content := noise + "\n" + key + "\n" + noise; len(scan("a.md", content)) == 0 || strings.Contains(Mask("a.md", content), key) {
 			t.Fatal("the key got through")
 		}

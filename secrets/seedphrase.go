@@ -4,9 +4,13 @@ import (
 	_ "embed"
 	"slices"
 	"strings"
+	"sync"
 )
 
-const shortestPhrase = 12
+const (
+	shortestPhrase  = 12
+	longestSeedWord = 8
+)
 
 // The English word list of BIP-39 (Palatinus, Rusnak, Voisine and Bowe; MIT licence). The libraries that
 // carry it index it at start-up, which every command would pay for.
@@ -16,6 +20,15 @@ var seedWordList string
 
 var seedWords = wordSet(seedWordList)
 
+// seedFilter rules out most other words, by their hash, faster than seedWords can.
+var seedFilter = sync.OnceValue(func() *[1 << 15]bool {
+	filter := new([1 << 15]bool)
+	for word := range strings.FieldsSeq(seedWordList) {
+		filter[hashWord(word)>>17] = true
+	}
+	return filter
+})
+
 // labelledSeedPhrase looks after a word such as "mnemonic", where the phrase may be numbered or quoted.
 func (s *search) labelledSeedPhrase(at int) {
 	if at+200 >= s.seeds {
@@ -24,23 +37,57 @@ func (s *search) labelledSeedPhrase(at int) {
 	}
 }
 
-// bareSeedPhrases looks at lines that end in nothing but lower-case words.
+// bareSeedPhrases tries a word every so often, in steps too short to miss a phrase, and reads on from one that is in the list.
 func (s *search) bareSeedPhrases() {
-	at := 0
-	for line := range strings.Lines(s.text) {
-		end := len(line)
-		for end > 0 && end > len(line)-4 && !isLower(line[end-1]) {
-			end--
+	const step = 4*shortestPhrase - 4
+	text := s.text
+	for at := 0; at < len(text); at += step {
+		if text[at] == ' ' {
+			at++
 		}
-		start := end
-		for start > 0 && (isLower(line[start-1]) || line[start-1] == ' ') {
-			start--
+		end := at
+		for end < min(len(text), at+longestSeedWord) && isLower(text[end]) {
+			end++
 		}
-		if end-start >= 4*shortestPhrase {
-			s.seedPhraseIn(at+start, at+end, 3) // real ones come in threes, and shopping lists need not
+		if start := seedWordBefore(text, end); start >= 0 {
+			if phrase, words := seedWordsAround(text, span{start, end}); words >= shortestPhrase {
+				s.seedPhraseIn(phrase.start, phrase.end, 3) // real ones come in threes, and shopping lists need not
+				at = phrase.end - 1
+			}
 		}
-		at += len(line)
 	}
+}
+
+// seedWordsAround widens a word to the run of them that may be in the list, and counts them.
+func seedWordsAround(text string, run span) (span, int) {
+	words := 1
+	for ; run.start > 0 && text[run.start-1] == ' '; words++ {
+		previous := seedWordBefore(text, run.start-1)
+		if previous < 0 {
+			break
+		}
+		run.start = previous
+	}
+	for ; run.end+1 < len(text) && text[run.end] == ' '; words++ {
+		next := alnumChars.end(text, run.end+1)
+		if seedWordBefore(text, next) != run.end+1 {
+			break
+		}
+		run.end = next
+	}
+	return run, words
+}
+
+// seedWordBefore returns where the word that ends at end starts, if it may be in the list, or else -1.
+func seedWordBefore(text string, end int) int {
+	start := end
+	for start > max(0, end-longestSeedWord-1) && isLower(text[start-1]) {
+		start--
+	}
+	if end-start < 3 || end-start > longestSeedWord || !seedFilter()[hashWord(text[start:end])>>17] {
+		return -1
+	}
+	return start
 }
 
 // seedPhraseIn finds twelve or more BIP-39 words in a row. Prose never has so many: the list lacks
@@ -49,8 +96,8 @@ func (s *search) seedPhraseIn(at, until, multiple int) {
 	var words []string
 	start, end := 0, 0
 	finish := func() {
-		// Test vectors repeat one word, and the list itself is sorted.
-		if len(words) >= shortestPhrase && len(words)%multiple == 0 && !slices.IsSorted(words) && len(slices.Compact(words)) > 8 {
+		// Test vectors and prose repeat their words, and the list itself is sorted.
+		if len(words) >= shortestPhrase && len(words)%multiple == 0 && !slices.IsSorted(words) && len(slices.Compact(slices.Sorted(slices.Values(words)))) > 8 {
 			s.add(start, end, "seed-phrase")
 		}
 		words = words[:0]
@@ -67,7 +114,7 @@ func (s *search) seedPhraseIn(at, until, multiple int) {
 			continue
 		}
 		word := s.text[from:at]
-		if len(word) < 3 || len(word) > 8 || !seedWords()[word] {
+		if len(word) < 3 || len(word) > longestSeedWord || !seedWords()[word] {
 			finish()
 			continue
 		}

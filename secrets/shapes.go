@@ -9,7 +9,7 @@ var prefixFamilies = []struct{ rule, prefixes string }{
 	{"search-api-key", "tvly- jina_ fc- BSA apify_api_"},
 	{"oauth-token", "ya29. 1//0 GOCSPX- ntn_ secret_ lin_api_ figd_ ATATT glpat- ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ npm_ pypi- dckr_pat_ clh_ sbp_ nfp_ sl. dp."},
 	{"chat-token", "xoxb- xoxp- xoxa- xoxc- xoxe- xoxr- xoxs- xapp- syt_ SCT SEC PDU AT_ whsec_"},
-	{"cloud-access-key", "LTAI AKID AKLT dop_v1_ hvs. rk_live_ re_"},
+	{"cloud-access-key", "LTAI AKID AKLT dop_v1_ hvs. rk_live_"},
 	{"network-key", "tskey- tk_ glsa_"},
 	{"private-key", "AGE-SECRET-KEY-1 xprv yprv zprv nsec1"},
 }
@@ -38,11 +38,7 @@ func (s *search) prefixed(at int, prefix, rule string) {
 
 // insideEncoding reports whether at lies within a longer random run, where any prefix turns up by chance.
 func insideEncoding(text string, at int) bool {
-	from := at
-	for from > max(0, at-40) && base64Chars[text[from-1]] {
-		from--
-	}
-	before := text[from:at]
+	before := text[base64Chars.start(text, max(0, at-40), at):at]
 	return len(before) == 40 && isRandom(before) && strings.ToLower(before) != before
 }
 
@@ -64,6 +60,7 @@ func ownRules() []*rule {
 		token("teams-webhook", "incomingwebhook", `IncomingWebhook/(\w{32})`),
 		token("url-token", "day.app/,ifttt.com,hooks.zapier,alchemy.com/v,infura.io/v", `(?:day\.app|/with/key|/catch/\d+|alchemy\.com/v2|infura\.io/v3)/([\w-]{16,})`),
 		token("webhook-url", "hook/,hooks/,/iwh/", `https?://\S*/(?:\w*hooks?|iwh)/(?:\w+/)*([\w-]{24,})`),
+		token("url-token", "/private-", `/ical/\S+/private-([0-9a-f]{32})/`), // Google Calendar
 		token("url-token", "appid=", `[?&]appid=([0-9a-f]{32})\b`),
 		token(labelledRule, "client(,wallet(,bot(,openai(,api(,from_key(", `(?i)(?:client\w*|wallet|bot|openai|api|from_key)\(\s*['"]([\w:-]{24,})['"]`),
 		token("private-key", "accounts", `accounts['"]?\s*[:=]\s*\[\s*['"](?:0x)?([0-9a-fA-F]{64})\b`),
@@ -75,9 +72,10 @@ func ownRules() []*rule {
 		token("stream-key", "rtmp://,rtmps://", `rtmps?://[^/\s]+/\w+/([\w-]{20,})`),
 		token("oauth-token", `"refresh","access"`, `"(?:refresh|access)": ?"([\w./-]{24,})"`),
 		token(labelledRule, ".connect(", `\.connect\(['"]\w+://[^'"\n]+['"], *['"](\w{12,})['"]`),
+		token("oauth-token", " re_,=re_,\"re_,`re_", `\b(re_[A-Za-z0-9]{6,10}_[A-Za-z0-9]{20,})`), // Resend
 		token("oauth-token", "pat-", `\bpat-[a-z]{2}\d-([0-9a-f-]{36})`),
 		token("private-key", "keypair", `(?i)keypair\.\w+\((?:[\w.]+\()?['"](\w{64,})`),
-		{id: passwordRule, keywords: []string{"app-specific", "专用密码"}, pattern: `\b((?:[a-z]{4}-){3}[a-z]{4})\b`, accept: func(v string) bool { return isAppPassword(v, candidate{distance: far}) }},
+		{id: passwordRule, keywords: []string{"app-specific", "app_specific"}, pattern: `\b((?:[a-z]{4}-){3}[a-z]{4})\b`, accept: isDrawnGroups},
 		password(".com\",.com',.cn\",.cn',.net\",.org\"", `\(['"][\w.+-]+@[\w.-]+['"], *['"]([^'"\s@]*\d[^'"\s]*)['"]`),
 		password("lftp ,smbclient ", `(?:lftp|smbclient)\b[^\n|;]*? -[uU] ?['"]?[\w.@-]+[,%]`+word),
 		token("session-cookie", "-b ',-b \",--cookie ", `(?:-b|--cookie) ['"](?:[^'"\n]*; ?)?[\w.-]+=([\w%.-]{32,})`),
@@ -95,6 +93,7 @@ func ownRules() []*rule {
 		password("securestring ", `(?i)ConvertTo-SecureString (?:-String )?['"]([^'"\n]{4,})['"]`),
 		password("mc alias", `mc alias set \S+ \S+ \S+ `+word),
 		password("htpasswd -", `htpasswd -\w*b\w* (?:\S+ ){1,2}`+word+`['"]?(?m:$)`),
+		password("sqlplus", `sqlplus(?: -\w+)* \w+/([^\s@]{4,})@`),
 		password("redis-cli", `redis-cli\b[^\n|;]*? -a `+word),
 		password("identified ", `(?i)identified (?:with \w+ )?by '([^']{4,})'`),
 		password("sudo -s", `echo `+word+`['"]? *\| *sudo -S`),
@@ -140,17 +139,19 @@ func (s *search) privateKeyBlock(at int) {
 }
 
 // longRuns looks at every long run of token characters: for tokens known by shape alone, and for base64.
-func (s *search) longRuns() {
+// It returns those that have no digit.
+func (s *search) longRuns() (digitless []span) {
 	for start, end := base64Chars.run(s.text, 0, 20); start >= 0; start, end = base64Chars.run(s.text, end, 20) {
 		if afterEscape(s.text, start+1) {
 			start++
 		}
 		s.shaped(start, end)
-		s.nearLabel(start, end)
-		s.unknownFamily(start, end)
-		s.bareKey(start, end)
+		if nextDigit(s.text[:end], start) == end && len(s.labels) > 0 {
+			digitless = append(digitless, span{start, end})
+		}
 		end = s.base64Text(start, end)
 	}
+	return digitless
 }
 
 func (s *search) shaped(start, end int) {
@@ -172,6 +173,8 @@ func (s *search) shaped(start, end int) {
 		s.add(start-18, end, "oauth-token") // Airtable
 	case (len(run) == 51 && run[0] == '5' || len(run) == 52 && (run[0] == 'K' || run[0] == 'L')) && !strings.ContainsAny(run, "0OIl_-") && startsWord(text, start) && isRandom(run):
 		s.add(start, end, "private-key") // a wallet's, in import format
+	case len(run) == 55 && strings.Count(run, "-") == 7 && run[6] == '-' && run[48] == '-' && isNumber(run) && !isFiller(run):
+		s.add(start, end, "recovery-key") // BitLocker
 	case len(run) == 32 && second-end == 17 && isHex(run) && isRandom(text[end+1:second]):
 		s.add(start, second, "model-api-key") // Zhipu
 	case len(run) >= 23 && len(run) <= 28 && strings.IndexByte("MNO", run[0]) >= 0 && second-end == 7 && dotted(second)-second > 27 &&
@@ -183,23 +186,4 @@ func (s *search) shaped(start, end int) {
 func hasAWSSecret(text string) bool {
 	start, end := base64Chars.run(text, 0, 40)
 	return start >= 0 && isRandom(text[start:end])
-}
-
-// idPrefixes start long identifiers and public values.
-var idPrefixes = wordSet(`req msg resp rs call run thread chatcmpl toolu file asst cs pi ch cus sub evt price prod acct pk pub public phc org proj
-	doc docx wiki img image video sess session trace tx txn order user id uid ou oc om on cli sha md nonce sig state cursor page verification google`)
-
-// unknownFamily takes, in prose, a short name joined to a long random body for a key: most providers make them so.
-func (s *search) unknownFamily(start, end int) {
-	run := s.text[start:end]
-	n := strings.LastIndexAny(run, "_-")
-	if n < 2 || n > 16 || len(run)-n <= 36 || len(run) > 100 || start > 0 && strings.IndexByte("/.=?&#@", s.text[start-1]) >= 0 || s.isCode() {
-		return
-	}
-	prefix, body := run[:n], run[n+1:]
-	isName := consistsOf(prefix, func(c byte) bool { return isLower(c) || c == '_' || c == '-' }) && isLower(prefix[0]) && isMadeOfWords(prefix)
-	if isName && consistsOf(body, isAlnum) && isMixedCase(body) && isToken(body) && !isPublic(run) &&
-		!idPrefixes()[splitWords(prefix)[0]] && !mentionsIdentifier(s.text[lineStart(s.text, start):start]) {
-		s.add(start, end, "prefixed-key")
-	}
 }

@@ -38,19 +38,19 @@ func (b *bench) scanner() {
 			fmt.Println()
 		}
 	}
-	for _, set := range slices.Concat([]string{"generated"}, secreteval.Sets()) {
+	measure := func(title string, draw func(seed uint64) []secreteval.Case) {
 		dir := b.TempDir()
-		for seed := range uint64(5) {
-			cases, _ := secreteval.Independent(set, 100+seed) // "generated" is none of them
-			if set == "generated" {
-				cases = secreteval.Generate(200, 100+seed)
-			}
-			for _, c := range cases {
-				testkit.WriteFile(b, filepath.Join(dir, map[bool]string{true: "secret", false: "clean"}[c.Secret], fmt.Sprint(seed), c.Path), c.Content)
+		for seed := range uint64(3) {
+			for _, c := range draw(100 + seed) {
+				testkit.WriteFile(b, filepath.Join(dir, map[bool]string{true: "secret", false: "clean"}[c.Secret], fmt.Sprint(seed), c.Name, c.Path), c.Content)
 			}
 		}
-		report("Set "+set, dir, "secret", "clean")
+		report(title, dir, "secret", "clean")
 	}
+	for _, group := range []secreteval.Group{secreteval.HeldOut, secreteval.Training} {
+		measure("Sets in "+string(group), func(seed uint64) []secreteval.Case { return group.Cases(seed, group.Sets()...) })
+	}
+	measure("Generated", func(seed uint64) []secreteval.Case { return secreteval.Generate(400, seed) })
 	report("Go "+runtime.Version()+" source", strings.TrimSpace(m.Must("go", "env", "GOROOT"))+"/src", ".")
 	if *realDir != "" {
 		report("Real files", *realDir, ".")

@@ -15,24 +15,85 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 )
 
-//go:embed testdata/*.txtar
+//go:embed testdata/*/*.txtar
 var sets embed.FS
 
 // Case is a file that holds a secret, or looks as if it might.
 type Case struct {
+	Name          string // its set and its slug, which the scanner is not shown
 	Path, Content string
 	Secret        bool
+	Spans         []Span // where the secrets stand, if the set marks them
 }
 
-// Independent returns one of the sets of the model-written, model-labelled cases.
-func Independent(set string, seed uint64) ([]Case, error) {
-	data, err := sets.ReadFile("testdata/independent-" + set + ".txtar")
-	var cases []Case
-	random := rand.New(rand.NewPCG(seed, 0))
-	for _, file := range txtar.Parse(data).Files {
-		cases = append(cases, Case{file.Name, Expand(string(file.Data), random), strings.HasPrefix(file.Name, "secret/")})
+// Span is a range of bytes.
+type Span struct{ Start, End int }
+
+// Judge says whether a range of the file is one of its secrets. It is unclear for a small
+// part of one, and for a long one with a little else.
+func (c Case) Judge(start, end int) (secret, clear bool) {
+	for _, s := range c.Spans {
+		shared := min(end, s.End) - max(start, s.Start)
+		switch extra := end - start - shared; {
+		case shared <= 0:
+		case extra > 2:
+			return false, extra*2 > shared || extra >= 4 && shared < 20
+		default:
+			return true, shared*2 >= s.End-s.Start || shared >= 20
+		}
 	}
-	return cases, err
+	return false, true
+}
+
+// Group is a folder of sets of model-written, model-labelled cases.
+type Group string
+
+// The scanner is fitted to one group, and measured on the other.
+const (
+	Training Group = "training"
+	HeldOut  Group = "heldout"
+)
+
+// Sets names the group's sets.
+func (g Group) Sets() (names []string) {
+	entries, _ := sets.ReadDir("testdata/" + string(g)) // embedded
+	for _, entry := range entries {
+		names = append(names, strings.TrimSuffix(entry.Name(), ".txtar"))
+	}
+	return names
+}
+
+// Cases returns the cases of the named sets, with credentials drawn from seed.
+func (g Group) Cases(seed uint64, names ...string) (cases []Case) {
+	random := rand.New(rand.NewPCG(seed, 0))
+	for _, name := range names {
+		data, err := sets.ReadFile("testdata/" + string(g) + "/" + name + ".txtar")
+		if err != nil {
+			panic(err)
+		}
+		for _, file := range txtar.Parse(data).Files {
+			label, rest, _ := strings.Cut(file.Name, "/")
+			slug, path, _ := strings.Cut(rest, "/")
+			c := newCase(path, string(file.Data), random)
+			c.Name, c.Secret = name+"/"+slug, label == "secret"
+			cases = append(cases, c)
+		}
+	}
+	return cases
+}
+
+// newCase expands a template in which each secret stands between ⟦ and ⟧.
+func newCase(path, template string, random *rand.Rand) Case {
+	c := Case{Path: path}
+	for rest := Expand(template, random); rest != ""; {
+		before, marked, found := strings.Cut(rest, "⟦")
+		var value string
+		value, rest, _ = strings.Cut(marked, "⟧")
+		if c.Content += before + value; found {
+			c.Secret, c.Spans = true, append(c.Spans, Span{len(c.Content) - len(value), len(c.Content)})
+		}
+	}
+	return c
 }
 
 const (
@@ -48,7 +109,8 @@ var alphabets = map[string]string{
 }
 
 var (
-	simple = regexp.MustCompile(`\{\{(?:(alnum|hex|HEX|digits|lower|upper|lowernum|b64|b64url|b58|seed|rev):([^{}]*)|(uuid|jwt|pem|pemescaped))\}\}`)
+	simple = regexp.MustCompile(`\{\{(?:(alnum|hex|HEX|digits|lower|upper|lowernum|b64|b64url|b58|seed|Seed|rev):([^{}]*)|(uuid|jwt|pem|pemescaped))\}\}`)
+	unmark = strings.NewReplacer("⟦", "", "⟧", "")
 	nested = regexp.MustCompile(`(?s)\{\{base64:(.*?)\}\}(\}*)`)
 )
 
@@ -61,7 +123,12 @@ func Expand(template string, random *rand.Rand) string {
 	})
 	return nested.ReplaceAllStringFunc(expanded, func(match string) string {
 		parts := nested.FindStringSubmatch(match)
-		return base64.StdEncoding.EncodeToString([]byte(parts[1] + parts[2]))
+		plain := unmark.Replace(parts[1] + parts[2])
+		encoded := base64.StdEncoding.EncodeToString([]byte(plain))
+		if plain != parts[1]+parts[2] {
+			return "⟦" + encoded + "⟧"
+		}
+		return encoded
 	})
 }
 
@@ -72,6 +139,9 @@ func draw(name, argument string, random *rand.Rand) string {
 		runes := []rune(argument)
 		slices.Reverse(runes)
 		return string(runes)
+	case "Seed":
+		words := draw("seed", argument, random)
+		return strings.ToUpper(words[:1]) + words[1:]
 	case "uuid":
 		return Expand("{{hex:8}}-{{hex:4}}-4{{hex:3}}-a{{hex:3}}-{{hex:12}}", random)
 	case "jwt":
@@ -92,13 +162,4 @@ func draw(name, argument string, random *rand.Rand) string {
 		}
 	}
 	return strings.TrimSpace(strings.Join(out, ""))
-}
-
-// Sets names the independent sets.
-func Sets() (names []string) {
-	entries, _ := sets.ReadDir("testdata") // embedded
-	for _, entry := range entries {
-		names = append(names, strings.TrimSuffix(strings.TrimPrefix(entry.Name(), "independent-"), ".txtar"))
-	}
-	return names
 }

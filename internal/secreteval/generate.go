@@ -30,10 +30,7 @@ var (
 // Generate returns n files with a secret and n without, by crossing labels, values and layouts.
 func Generate(n int, seed uint64) []Case {
 	random := rand.New(rand.NewPCG(seed, 1))
-	pick := func(lists ...[]string) string {
-		list := lists[random.IntN(len(lists))]
-		return list[random.IntN(len(list))]
-	}
+	pick := func(lists ...[]string) string { return pick(random, pick(random, lists)) }
 	var cases []Case
 	for i := range 2 * n {
 		layout, label, value := pick(layouts), "", ""
@@ -49,8 +46,13 @@ func Generate(n int, seed uint64) []Case {
 		default:
 			label, value = pick(plainLabels), pick(tokens)
 		}
-		line := strings.NewReplacer("L", label, "V", Expand(value, random)).Replace(layout)
-		cases = append(cases, Case{fmt.Sprintf("notes/%d.md", i), "# Notes\n\n" + line + "\n", i%2 == 0})
+		if i%2 == 0 {
+			value = "⟦" + value + "⟧"
+		}
+		line := strings.NewReplacer("L", label, "V", value).Replace(layout)
+		c := newCase("notes/today.md", "# Notes\n\n"+line+"\n", random)
+		c.Name = fmt.Sprint("generated/", i)
+		cases = append(cases, c)
 	}
 	return cases
 }

@@ -1,0 +1,161 @@
+package secrets
+
+import "strings"
+
+var (
+	// A raw word ends at white space, a quote or a list's separator.
+	rawChars = charsetOf("!#$%&()*+-./:<=>?@[]^_{}~")
+	// It falls into pieces at the marks of syntax, which a password may have as well.
+	pieceChars = charsetOf("!#$%*+-.@^_~")
+)
+
+const longestPhrase = 72
+
+// rawWordAround returns the raw word that covers at, and starts no earlier than floor.
+func (s *search) rawWordAround(floor, at int) span {
+	start := rawChars.start(s.text, floor, at)
+	if afterEscape(s.text, start+1) {
+		start++
+	}
+	return span{start, rawChars.end(s.text[:min(len(s.text), at+maxToken)], at)}
+}
+
+// proposeWord offers a raw word's pieces and, in case those marks are part of a password, its value as a whole.
+func (s *search) proposeWord(word span, with company) {
+	raw := s.text[word.start:word.end]
+	if len(raw) < 4 || strings.HasSuffix(s.text[:word.start], "\n```") {
+		return
+	}
+	if alnumChars.holds(raw) {
+		s.propose(word, with)
+		return
+	}
+	raw, _, _ = strings.Cut(raw, "{{") // a template gives the value
+	if n := strings.LastIndexByte(raw, '&'); n >= 0 && len(raw)-n <= 7 && strings.HasPrefix(s.text[word.end:], ";") {
+		raw = raw[:n] // an HTML entity
+	}
+	end := word.start + len(raw)
+	if value := word.start + nameLength(raw); pieceChars.end(s.text[:end], value) < end {
+		whole := s.trimmed(value, end)
+		v := s.text[whole.start:whole.end]
+		encoded := len(v) >= 20 && paddedBase64.holds(v) && isEvenlyRandom(v) && !roleOf(v[:alnumChars.end(v, 0)]).isLabel()
+		if encoded || with >= someLabel && (len(v) <= 48 && with >= closeLabel || isToken(v)) {
+			s.propose(whole, with)
+		}
+		if encoded {
+			end = value
+		}
+	}
+	for at := word.start; at < end; at++ {
+		from := at
+		at = pieceChars.end(s.text[:end], at)
+		if piece := s.text[from:at]; len(piece) >= 4 && (with >= closeLabel || len(piece) >= 20 || hasDigitOrSymbol(piece)) && !strings.HasSuffix(s.text[:from], "${") {
+			s.proposePiece(from, at, with)
+		}
+	}
+}
+
+// proposePiece offers a piece or its parts: those of user----password, of name%3Dvalue, and what comes before @host.
+func (s *search) proposePiece(start, end int, with company) {
+	piece := s.text[start:end]
+	if n := strings.Index(piece, "----"); n >= 0 && len(piece) < 200 {
+		s.proposePiece(start, start+n, with)
+		s.proposePiece(end-len(strings.TrimLeft(piece[n:], "-")), end, with)
+		return
+	}
+	if n := strings.Index(piece, "%3D"); n > 0 && n+3+16 < len(piece) && len(piece) < 400 { // a link inside a link
+		value, _, _ := strings.Cut(piece[n+3:], "%26")
+		s.propose(span{start + n + 3, start + n + 3 + len(value)}, with)
+	}
+	if n := strings.LastIndexByte(piece, '@'); n >= 0 && start > 0 && (s.text[start-1] == '/' || s.text[start-1] == ':') && (isLocation(piece) || isConstantName(piece[n+1:]) || n == len(piece)-1 && strings.HasPrefix(s.text[end:], "/")) {
+		end = start + n
+	}
+	s.propose(s.trimmed(start, end), with)
+}
+
+var nameChars = charsetOf("_-.*$<[{")
+
+// nameLength returns the length of what names the value in name=value, name:value, name(value or <name>value.
+func nameLength(raw string) (length int) {
+	for {
+		end := nameChars.end(raw, length)
+		if end-length > 48 || end+1 >= len(raw) || strings.IndexByte("=:>(", raw[end]) < 0 || strings.HasPrefix(raw[end:], "://") || strings.HasPrefix(raw[end:], "==") {
+			return length
+		}
+		if assigned := raw[end] == '=' && length == 0; !assigned && !isMadeOfWords(strings.Trim(raw[length:end], "*$<[{")) {
+			return length
+		}
+		length = end + 1
+	}
+}
+
+// trimmed leaves off the punctuation and markup around a value.
+func (s *search) trimmed(start, end int) span {
+	v, _, _ := strings.Cut(s.text[start:end], "</")
+	v, _, _ = strings.Cut(v, "](")
+	if len(v) < 4 || isAlnum(v[0]) && isAlnum(v[len(v)-1]) {
+		return span{start, start + len(v)}
+	}
+	switch sentence := strings.TrimRight(v, "."); {
+	case strings.HasPrefix(v, "**") && v[2] != '*':
+		v, start = v[2:], start+2
+	case v[0] == '(', v[0] == '-' && start > 0 && s.text[start-1] == ':': // ${NAME:-value}
+		v, start = v[1:], start+1
+	case (v[0] == '_' || v[0] == '*') && len(sentence) > 2 && v[0] != v[1] && sentence[len(sentence)-1] == v[0]:
+		v, start = sentence[1:len(sentence)-1], start+1
+	}
+	if v = strings.TrimRight(v, ":"); !strings.HasSuffix(v, "...") {
+		v = strings.TrimRight(v, ".")
+	}
+	if !strings.HasSuffix(v, "***") {
+		v = strings.TrimSuffix(v, "**")
+	}
+	if !strings.ContainsAny(v, "([{") {
+		v = strings.TrimRight(v, ")]}")
+	}
+	return span{start, start + len(v)}
+}
+
+// proposePhrase offers several words as one value: a quotation, groups of four, or all of a clause that follows a link.
+func (s *search) proposePhrase(start int) {
+	if strings.HasPrefix(s.text[start:], "**") {
+		start += 2
+	}
+	text := s.text[start:min(len(s.text), start+longestPhrase)]
+	length := groupedLength(text)
+	if lead := s.text[max(0, start-2):start]; lead != "" && isQuote(lead[len(lead)-1]) && !isAlnum(lead[0]) {
+		length = max(0, strings.IndexByte(text, lead[len(lead)-1]))
+	} else if length == 0 && s.followsLink(start) {
+		length = clauseLength(text)
+	}
+	if v := strings.TrimRight(text[:length], `.*\`); len(v) >= 8 && !rawChars.holds(v) && isPrintable(v) && !strings.Contains(v, `\n`) {
+		s.propose(span{start, start + len(v)}, afterPassword)
+	}
+}
+
+// clauseLength returns the length of the three or more words that text starts with, if they end within it
+// and do not just go on with the sentence.
+func clauseLength(text string) int {
+	end, words := pieceChars.end(text, 0), 1
+	for ; end > 0 && end+1 < len(text) && text[end] == ' ' && text[end-1] != '.' && isAlnum(text[end+1]); words++ {
+		end = pieceChars.end(text, end+1)
+	}
+	if r := roleOf(text[:alnumChars.end(text, 0)]); words < 3 || end >= longestPhrase-1 || isLower(text[0]) && (r == prepositionRole || r == grammarRole) {
+		return 0
+	}
+	return end
+}
+
+// followsLink reports whether something that may introduce a value, such as a colon or "is", comes just before at.
+func (s *search) followsLink(at int) bool {
+	lead := strings.TrimRight(s.text[max(0, at-16):at], " \t*")
+	if lead == "" {
+		return true
+	}
+	if last := lead[len(lead)-1]; !isLetter(last) {
+		return last != '.' && last != ',' && (!isQuote(last) || s.text[at-1] != ' ')
+	}
+	start, _ := wordAround(lead, len(lead)-1)
+	r := roleOf(lead[start:])
+	return r == linkRole || r == passwordRole || r == entryRole
+}
