@@ -50,7 +50,7 @@ linters:
   exclusions:
     rules:
       - {linters: [errcheck], source: '^\s*defer .*Close\('}
-      - {linters: [forbidigo], path: '^cmd/|^internal/(bench|testkit)/|_test\.go$'}
+      - {linters: [forbidigo], path: '^cmd/|^internal/(bench|secreteval/train|testkit)/|_test\.go$'}
 
 formatters:
   enable: [goimports]

@@ -67,20 +67,23 @@ func (s *search) companyOf(word span) company {
 func (s *search) gatherCandidates(longRuns []span) {
 	for at, floor := nextDigit(s.text, 0), 0; at < len(s.text); at = nextDigit(s.text, floor) {
 		word := s.rawWordAround(floor, at)
-		if floor = word.end; word.end-word.start >= 4 {
+		if floor = word.end; word.end-word.start >= 4 && !inBlob(s.text, word) {
 			s.proposeWithDigits(word)
 		}
 	}
 	for _, run := range longRuns {
-		if with := s.companyOf(run); with != noLabel && isRandom(s.text[run.start:run.end]) {
+		if with := s.companyOf(run); with != noLabel && isRandom(s.text[run.start:run.end]) && !inBlob(s.text, run) {
 			s.proposeWord(s.rawWordAround(max(0, run.start-reachPlain), run.start), with)
 		}
 	}
 	read, grouped := 0, 0
 	for _, l := range s.labels {
 		switch {
+		case inBlob(s.text, span{l.start, l.end}):
+			continue
 		case l.role == passwordRole:
 			read = s.proposeAround(l, read)
+			s.proposeScrambled(l.end)
 		case l.role != cueRole && l.end >= read && s.introduces(l):
 			s.proposeAfter(l)
 		default:
@@ -110,10 +113,17 @@ func (s *search) proposeWithDigits(word span) {
 	unquotedCode := s.kind == codeFile && (word.start == 0 || !isQuote(s.text[word.start-1]))
 	switch {
 	case with == noLabel && (letters < 2 || word.end-word.start < 7 || unquotedCode || s.depth > 0):
+	case with < closeLabel && word.end-word.start < 20 && amidNoise(s.text, word):
 	case with == someLabel && (letters == 0 && (digits < 6 || s.kind != noteFile) || unquotedCode && word.end-word.start < 16):
 	default:
 		s.proposeWord(word, with)
 	}
+}
+
+// amidNoise reports whether a word has control bytes near it, as those that turn up by chance in a photo do.
+func amidNoise(text string, word span) bool {
+	around := text[max(0, word.start-24):min(len(text), word.end+24)]
+	return !consistsOf(around, func(c byte) bool { return c >= ' ' || c == '\n' || c == '\t' || c == '\r' || c == '\x1b' })
 }
 
 // proposeAround offers the words and phrases around a password's label, beyond read. It returns how far it read.
@@ -177,14 +187,31 @@ func (s *search) proposeGroups(at, until int) int {
 // propose keeps a value for judging, if it could be a secret in such company.
 func (s *search) propose(value span, with company) {
 	v, rest := s.text[value.start:value.end], s.text[value.end:]
-	if len(v) < 4 || !s.suits(value, with) {
+	if len(v) < 4 || with < afterPassword && s.isAssignedToID(value.start) || !s.suits(value, with) {
 		return
 	}
 	cutShort := strings.HasPrefix(rest, "…") || strings.HasPrefix(rest, "•")
-	if !cutShort && !isMasked(v) && !isReference(v) && !isLocation(v) && !isPublic(v) && !isDate(v) {
+	if !cutShort && !isMasked(v) && !isReference(v) && !isLocation(v) && !isPublic(v) && (!isDate(v) || with == afterPassword && isDigits(v)) {
 		s.candidates = append(s.candidates, value)
 	}
 }
+
+// isAssignedToID matches "request_id": and its like, of which logs and lockfiles have a great many.
+func (s *search) isAssignedToID(at int) bool {
+	end, assigned := at, false
+	for end > max(0, at-5) && !isAlnum(s.text[end-1]) && s.text[end-1] != '\n' {
+		end--
+		assigned = assigned || s.text[end] == ':' || s.text[end] == '='
+	}
+	if !assigned || end < 2 || !isLetter(s.text[end-1]) {
+		return false
+	}
+	start, _ := wordAround(s.text[:end], end-1)
+	name := s.text[start:end]
+	return slices.ContainsFunc(idNames[:], func(id string) bool { return len(name) == len(id) && hasPrefixFold(name, id) })
+}
+
+var idNames = [...]string{"id", "uuid", "sha", "commit", "digest", "checksum", "integrity"}
 
 func (s *search) suits(value span, with company) bool {
 	v := s.text[value.start:value.end]

@@ -124,9 +124,10 @@ func (d *description) describeSentence() {
 	parts, asides, label, previous := 0, 0, -1, plainRole
 	for i := sentenceEnd(d.before) - 1; i >= 0 && d.before[i].role < stopRole; i-- {
 		t := d.before[i]
-		if t.hash == ')' {
+		switch t.hash {
+		case ')':
 			asides++
-		} else if t.hash == '(' {
+		case '(':
 			asides = max(0, asides-1)
 		}
 		if asides > 0 || t.hash == '(' {

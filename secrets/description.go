@@ -36,6 +36,7 @@ const (
 	generatedShape
 	patternStart
 	patternEnd
+	wordEnding
 	innerCount
 	innerRole
 	innerWord

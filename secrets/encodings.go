@@ -59,7 +59,7 @@ var standardBase64 = charsetOf("+/=\r\n")
 // every label and prefix turns up sooner or later. What such a stretch encodes is scanned by itself.
 func withinBlob(text string, start, end int) bool {
 	const lead = 120
-	if start < lead || standardBase64.end(text[:end], start-lead) < end {
+	if start < lead || standardBase64.start(text, start-lead, end) > start-lead {
 		return false
 	}
 	if text[start-1] == '\n' { // a blob ends with its first short line
@@ -70,6 +70,28 @@ func withinBlob(text string, start, end int) bool {
 	}
 	before := text[start-lead : start]
 	return !strings.Contains(before, "=") && strings.Count(before, "\n") <= 2 && !strings.Contains(before, "\n\n") && isMixedCase(before) && isEvenlyRandom(before)
+}
+
+// inBlob is withinBlob for a word, which may also be in the first lines of a wrapped stretch.
+func inBlob(text string, word span) bool {
+	if word.start > 0 && !standardBase64[text[word.start-1]] {
+		return false
+	}
+	if withinBlob(text, word.start, word.end) {
+		return true
+	}
+	const narrowest, widest = 60, 80
+	start := paddedBase64.start(text, max(0, word.start-widest), word.start)
+	width := paddedBase64.end(text[:min(len(text), start+widest)], start) - start
+	if width < narrowest || start > 0 && text[start-1] != '\n' {
+		return false
+	}
+	isLine := func(at int) bool {
+		return at >= 0 && at+width < len(text) && text[at+width] == '\n' && paddedBase64.holds(text[at:at+width]) && isMixedCase(text[at:at+width])
+	}
+	lines := text[max(0, start-width-1):min(len(text), start+3*width)]
+	// Keys of one length, a line each, are told from it by having no sign but letters and digits.
+	return isLine(start) && (isLine(start-width-1) || isLine(start+width+1)) && strings.ContainsAny(lines, "+/") && !strings.Contains(text[start:start+width], "=")
 }
 
 func decodesToText(sample string) bool {

@@ -63,7 +63,7 @@ func formOf(v string) form {
 		return hexForm
 	case !hasDigitOrSymbol(v) && isMadeOfWords(v):
 		return wordsForm
-	case isRandom(v) && !isBuiltOnWords(v):
+	case isRandom(v) && !isBuiltOnWords(v), isScrambled(v):
 		return randomFormOf(v)
 	case alnumChars.holds(v):
 		return numberedForm
@@ -151,6 +151,10 @@ func (d *description) describeMakeUp(v string) {
 	d.add(patternStart, 8, hashWord(pattern[:min(len(pattern), 8)]))
 	d.add(patternStart, 3, hashWord(pattern[:min(len(pattern), 3)]))
 	d.add(patternEnd, 3, hashWord(pattern[max(0, len(pattern)-3):]))
+	if d.family == wordsFamily {
+		d.add(wordEnding, 2, hashWord(v[len(v)-2:]))
+		d.add(wordEnding, 3, hashWord(v[len(v)-3:]))
+	}
 	d.scratch = appendTerms(d.scratch[:0], v)
 	d.addCrossed(innerCount, uint32(min(len(d.scratch), 8)), 0)
 	for i, t := range d.scratch {

@@ -52,6 +52,9 @@ func (s *search) isPlainlyAssigned(value span, d *description) bool {
 	if d.family == generatedFamily && len(v) >= 16 && isToken(v) && isRandom(v[len(v)/2:]) {
 		return true
 	}
+	if label == passwordRole && (len(v) >= 14 && isScrambled(v) || len(v) >= 6 && isDigits(v)) {
+		return true
+	}
 	whole := value.end == len(s.text) || !strings.ContainsRune(":/([", rune(s.text[value.end]))
 	return label == passwordRole && whole && strength(v) >= 2 && isAlnum(v[0]) && !strings.Contains(v, ":")
 }
@@ -72,7 +75,7 @@ func assignedLabel(terms []term) role {
 		return plainRole
 	}
 	switch {
-	case label.hash == hashWord("pass") && joint.hash != '=':
+	case label.hash == hashWord("pass") && joint.hash != '=', label.hash == hashWord("passwords"):
 	case label.hash == hashWord("token"):
 		if qualifier == secretQualifierRole || qualifier == keyRole || qualifier == newlineRole {
 			return secretRole

@@ -113,6 +113,30 @@ func isMadeOfWords(v string) bool {
 	return odd < 3 || odd*100 < pairs*22
 }
 
+// isScrambled matches characters drawn from the whole keyboard. They seldom repeat, and their kind
+// changes at almost every step, which it does not in code or a path.
+func isScrambled(v string) bool {
+	if len(v) < 10 || len(v) > longestScrambled {
+		return false
+	}
+	kindOf := func(c byte) uint32 { return flags(isUpper(c), isLower(c), isDigit(c)) }
+	var seen charset
+	changes, distinct, marks, longestRun, run := 0, 0, 0, 0, 0
+	for i := range len(v) {
+		if c := v[i]; !seen[c] {
+			if seen[c], distinct = true, distinct+1; !keyChars[c] && c != '/' {
+				marks++
+			}
+		}
+		if i > 0 && kindOf(v[i]) != kindOf(v[i-1]) {
+			changes, run = changes+1, 0
+		}
+		run++
+		longestRun = max(longestRun, run)
+	}
+	return marks >= 2 && isMixedCase(v) && 2*changes >= len(v) && longestRun <= 5+len(v)/16 && distinct >= min(len(v)*2/3, 30) && !strings.Contains(v, "://")
+}
+
 // isEvenlyRandom excludes a title or a name that only ends in an id.
 func isEvenlyRandom(v string) bool { return isRandom(v[:len(v)/2]) && isRandom(v[len(v)/2:]) }
 

@@ -18,7 +18,7 @@ var keyChars = charsetOf("_-.")
 
 func (s *search) prefixed(at int, prefix, rule string) {
 	text := s.text[:min(len(s.text), at+maxToken)]
-	if !strings.HasPrefix(text[at:], prefix) || !startsWord(text, at) || insideEncoding(text, at) {
+	if !strings.HasPrefix(text[at:], prefix) || !startsWord(text, at) || insideEncoding(text, at) || inBlob(s.text, span{at, at + len(prefix)}) {
 		return
 	}
 	chars := &wordChars

@@ -116,6 +116,32 @@ func (s *search) trimmed(start, end int) span {
 	return span{start, start + len(v)}
 }
 
+const longestScrambled = 130
+
+// proposeScrambled offers what a password manager makes, with any punctuation in it, from the first words after at.
+func (s *search) proposeScrambled(at int) {
+	text := s.text[:min(lineEnd(s.text, at), at+reachPlain+longestScrambled)]
+	for until := min(len(text), at+reachPlain); at < until; at++ {
+		start := at
+		for at < len(text) && text[at] > ' ' && text[at] <= '~' {
+			at++
+		}
+		if at-start < 10 || start > 0 && isAlnum(text[start-1]) && !strings.ContainsAny(text[start:start+3], ":=") {
+			continue
+		}
+		if start > 0 && isAlnum(text[start-1]) { // joined to the label
+			start += strings.IndexAny(text[start:], ":=") + 1
+		}
+		value := span{start, at}
+		if v := strings.TrimRight(text[start:at], ",;."); len(v) > 2 && isQuote(v[0]) && v[len(v)-1] == v[0] {
+			value = span{start + 1, start + len(v) - 1}
+		}
+		if isScrambled(text[value.start:value.end]) {
+			s.candidates = append(s.candidates, value)
+		}
+	}
+}
+
 // proposePhrase offers several words as one value: a quotation, groups of four, or all of a clause that follows a link.
 func (s *search) proposePhrase(start int) {
 	if strings.HasPrefix(s.text[start:], "**") {

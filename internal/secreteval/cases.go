@@ -105,11 +105,12 @@ const (
 var alphabets = map[string]string{
 	"alnum": lower + upper + digits, "hex": digits + "abcdef", "HEX": digits + "ABCDEF", "digits": digits, "lower": lower,
 	"upper": upper + digits, "lowernum": lower + digits, "b64": lower + upper + digits + "+/", "b64url": lower + upper + digits + "-_",
-	"b58": "123456789ABCDEFGHJKLMNPQRSTUVWXYZabcdefghijkmnopqrstuvwxyz",
+	"keyboard": lower + upper + digits + "!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~",
+	"b58":      "123456789ABCDEFGHJKLMNPQRSTUVWXYZabcdefghijkmnopqrstuvwxyz",
 }
 
 var (
-	simple = regexp.MustCompile(`\{\{(?:(alnum|hex|HEX|digits|lower|upper|lowernum|b64|b64url|b58|seed|Seed|rev):([^{}]*)|(uuid|jwt|pem|pemescaped))\}\}`)
+	simple = regexp.MustCompile(`\{\{(?:(alnum|hex|HEX|digits|lower|upper|lowernum|b64|b64url|b58|keyboard|seed|Seed|rev):([^{}]*)|(uuid|jwt|pem|pemescaped))\}\}`)
 	unmark = strings.NewReplacer("⟦", "", "⟧", "")
 	nested = regexp.MustCompile(`(?s)\{\{base64:(.*?)\}\}(\}*)`)
 )

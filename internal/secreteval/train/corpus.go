@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io/fs"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path"
@@ -30,7 +31,7 @@ const (
 func corpusExamples() (examples []classifier.Example, err error) {
 	for i, module := range strings.Fields(modules) {
 		download := exec.Command("go", "mod", "download", "-json", module)
-		download.Dir, download.Stderr = os.TempDir(), os.Stderr // outside our own module, to leave go.sum alone
+		download.Dir = os.TempDir() // outside our own module, to leave go.sum alone
 		var downloaded struct{ Dir string }
 		out, err := download.Output()
 		if err != nil || json.Unmarshal(out, &downloaded) != nil {
@@ -44,7 +45,21 @@ func corpusExamples() (examples []classifier.Example, err error) {
 			examples = append(examples, classifier.Example{Features: features, Weight: 3, Source: -1 - i})
 		}
 	}
-	return examples, nil
+	return append(examples, noiseExamples()...), nil
+}
+
+// noiseExamples are what turns up by chance in photos and other random-looking data.
+func noiseExamples() (examples []classifier.Example) {
+	data, random := make([]byte, 1<<20), rand.NewChaCha8([32]byte{0xff})
+	for i := range 1000 {
+		_, _ = random.Read(data) // never fails
+		for _, candidate := range secrets.Candidates("photo.jpg", string(data)) {
+			if !candidate.Certain && (i < 50 || candidate.End-candidate.Start >= 10) {
+				examples = append(examples, classifier.Example{Features: candidate.Features, Weight: 3, Source: -1000 - i})
+			}
+		}
+	}
+	return examples
 }
 
 func featuresIn(files fs.FS) (notes, others [][]uint32, err error) {
