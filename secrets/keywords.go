@@ -1,6 +1,7 @@
 package secrets
 
 import (
+	"math"
 	"math/bits"
 	"strings"
 	"sync"
@@ -8,71 +9,73 @@ import (
 
 // keyword is a lower-case string of three or more bytes, and what to do where it occurs.
 type keyword struct {
-	text       string
-	handle     func(s *search, at int)
-	next       *keyword // in its bucket
-	head, mask uint64   // its first eight bytes, folded
+	text   string
+	offset int // of the bytes by which it is indexed
+	handle func(s *search, at int)
+	next   *keyword // in its bucket
 }
 
-const (
-	filterBits = 18
-	bucketBits = 12
-	foldCase   = 0x20202020
-)
+const indexBits = 14
 
-// keywordIndex finds keywords by a hash of their first four bytes.
+// keywordIndex finds keywords by four of their bytes: a hash of three chooses a slot, and the fourth a bit in it.
 type keywordIndex struct {
-	filter  [1 << filterBits / 8]byte
-	buckets [1 << bucketBits]*keyword // by the first three bytes
+	filter  [1 << indexBits]uint32
+	buckets [1 << indexBits / 4]*keyword
 }
 
-func hashOf(word uint32) uint32 { return (word | foldCase) * 0x9e3779b1 }
-
-func foldedHead(s string) uint64 {
-	if len(s) < 8 {
-		s += "        "
-	}
-	return load64(s, 0) | foldCase<<32 | foldCase
-}
+// slotOf is blind to case, and to all but the first three bytes of word.
+func slotOf(word uint32) uint32 { return (word | 0x202020) * 0x3779b100 >> (32 - indexBits) }
 
 func firstThree(s string) uint32 { return uint32(s[0]) | uint32(s[1])<<8 | uint32(s[2])<<16 }
 
-func (x *keywordIndex) add(text string, handle func(s *search, at int)) {
-	prefix := firstThree(text)
-	bucket := &x.buckets[hashOf(prefix)>>(32-bucketBits)]
-	mask := ^uint64(0) >> (8 * max(0, 8-len(text)))
-	*bucket = &keyword{text, handle, *bucket, foldedHead(text) & mask, mask}
-	first, last := 0, 255 // any byte may follow a keyword of three
-	if len(text) > 3 {
-		first, last = int(text[3]), int(text[3])
+// add indexes a keyword by its start, so that its hits come in order with others'.
+func (x *keywordIndex) add(text string, handle func(s *search, at int)) { x.addAt(text, 0, handle) }
+
+// addRarest indexes a keyword by its least common letters: most text that has "conf" does not have "fluen".
+func (x *keywordIndex) addRarest(text string, handle func(s *search, at int)) {
+	const byFrequency = " etaoinsrlcdupmhgf.-/:"
+	best, lowest := 0, math.MaxInt
+	for offset := 0; offset+4 <= len(text); offset++ {
+		commonness := 0
+		for _, c := range []byte(text[offset : offset+4]) {
+			if rank := strings.IndexByte(byFrequency, c); rank >= 0 {
+				commonness += 2*len(byFrequency) - rank
+			}
+		}
+		if commonness <= lowest {
+			best, lowest = offset, commonness
+		}
 	}
-	for fourth := first; fourth <= last; fourth++ {
-		slot := hashOf(prefix|uint32(fourth)<<24) >> (32 - filterBits)
-		x.filter[slot/8] |= 1 << (slot % 8)
+	x.addAt(text, best, handle)
+}
+
+func (x *keywordIndex) addAt(text string, offset int, handle func(s *search, at int)) {
+	slot := slotOf(firstThree(text[offset:]))
+	x.buckets[slot/4] = &keyword{text, offset, handle, x.buckets[slot/4]}
+	if len(text) == 3 {
+		x.filter[slot] = math.MaxUint32 // any byte may follow
+	} else {
+		x.filter[slot] |= 1 << (text[offset+3] % 32)
 	}
 }
 
 func (x *keywordIndex) each(text string, s *search) {
 	for at := x.next(text, 0); at+3 < len(text); at = x.next(text, at+1) {
-		head := foldedHead(text[at:])
-		for k := x.buckets[hashOf(firstThree(text[at:]))>>(32-bucketBits)]; k != nil; k = k.next {
-			if head&k.mask == k.head && hasPrefixFold(text[at:], k.text) {
-				k.handle(s, at)
+		for k := x.buckets[slotOf(firstThree(text[at:]))/4]; k != nil; k = k.next {
+			if at >= k.offset && hasPrefixFold(text[at-k.offset:], k.text) {
+				k.handle(s, at-k.offset)
 			}
 		}
 	}
 }
 
-// next is the scanner's inner loop: it returns the next place where a keyword may start.
+// next is the scanner's inner loop: it returns the next place where a keyword may be.
 func (x *keywordIndex) next(text string, at int) int {
-	has := func(word uint32) byte {
-		slot := hashOf(word) >> (32 - filterBits)
-		return x.filter[slot/8] >> (slot % 8)
-	}
+	has := func(word uint64) uint32 { return x.filter[slotOf(uint32(word))] >> (word >> 24 % 32) & 1 }
 	for ; at+8 <= len(text); at += 4 { // four places to a branch
 		w := load64(text, at)
-		if hits := has(uint32(w))&1 | has(uint32(w>>8))&1<<1 | has(uint32(w>>16))&1<<2 | has(uint32(w>>24))&1<<3; hits != 0 {
-			return at + bits.TrailingZeros8(hits)
+		if hits := has(w) | has(w>>8)<<1 | has(w>>16)<<2 | has(w>>24)<<3; hits != 0 {
+			return at + bits.TrailingZeros32(hits)
 		}
 	}
 	return at // each of the last few places is tried
@@ -99,12 +102,12 @@ func indexKeywords() *keywordIndex {
 	index := new(keywordIndex)
 	for _, r := range append(providerRules(), ownRules()...) {
 		for _, word := range r.keywords {
-			index.add(word, r.apply)
+			index.addRarest(word, r.apply)
 		}
 	}
 	for _, family := range prefixFamilies {
 		for prefix := range strings.FieldsSeq(family.prefixes) {
-			index.add(strings.ToLower(prefix), func(s *search, at int) { s.prefixed(at, prefix, family.rule) })
+			index.addRarest(strings.ToLower(prefix), func(s *search, at int) { s.prefixed(at, prefix, family.rule) })
 		}
 	}
 	indexLabels(index)
@@ -112,6 +115,6 @@ func indexKeywords() *keywordIndex {
 		index.add(word, (*search).labelledSeedPhrase)
 	}
 	index.add("://", (*search).urlPassword)
-	index.add("private key", (*search).privateKeyBlock)
+	index.addRarest("private key", (*search).privateKeyBlock)
 	return index
 }

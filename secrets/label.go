@@ -17,7 +17,8 @@ func indexLabels(index *keywordIndex) {
 	literal := func(word string, r role) {
 		index.add(word, func(s *search, at int) { s.noteLabel(label{at, at + len(word), r}) })
 	}
-	// These do not read as one word.
+	// These start too many other words, or do not read as one.
+	literal(" pat ", keyRole)
 	literal("wifi", loginRole)
 	literal("wi-fi", loginRole)
 	for _, word := range [...]string{"p/w", "密 码", "密　码"} {

@@ -65,7 +65,7 @@ var vocabulary = [...]string{
 	loginRole: `login logins credential credentials cred creds account user username admin root 账密 账号 帐号 帳號 账户 用户名 管理员`,
 	secretRole: `secret secrets token tokens apikey bearer authorization cookie cookies sessdata
 		密钥 秘钥 密匙 秘匙 密鑰 金鑰 私钥 私鑰 令牌 權杖 凭据`,
-	keyRole: `key keys auth sk ak totp otp wif seed webhook hmac authenticator pat 凭证 憑證 钥匙`,
+	keyRole: `key keys auth sk ak totp otp wif seed webhook hmac authenticator 凭证 憑證 钥匙`,
 	cueRole: `sudo signin sign signed log logged logs unlock unlocks unlocked authenticate authenticates authenticated authentication decrypt decrypts encrypted
 		authorize authorise authorized authorised disarm disarms protected locked phrase wifi ssh wpa community 鉴权 认证 登录 登陆 登入 解锁 解鎖 解压 签名 加密`,
 	identifierRole: `id ids uuid guid commit commits sha md hash hashes hashed digest checksum checksums fingerprint request req trace session

@@ -148,6 +148,18 @@ func TestRulesAreReadAsBetterleaksReadsThem(t *testing.T) {
 	}
 }
 
+func TestSeedPhrasesAreFoundAnywhereInALine(t *testing.T) {
+	shortest := "act bag cat dog egg fan gas hat ice jar kid " + fake("a{{}}ir")
+	for seed := range uint64(200) {
+		lead := strings.Repeat("x", int(seed%7)) + strings.Repeat(" of the", int(seed/7))
+		for _, phrase := range []string{shortest, secreteval.Expand("{{seed:12}}", rand.New(rand.NewPCG(seed, 4)))} {
+			if masked := Mask("a.md", lead+" "+phrase+" is it\n"); masked != lead+" [secret] is it\n" {
+				t.Fatal(masked)
+			}
+		}
+	}
+}
+
 func TestSeedWordsAreBIP39s(t *testing.T) {
 	if !slices.Equal(strings.Fields(seedWordList), bip39.WordList) {
 		t.Fatal("the lists differ")

@@ -37,22 +37,29 @@ func (s *search) labelledSeedPhrase(at int) {
 	}
 }
 
-// bareSeedPhrases tries a word every so often, in steps too short to miss a phrase, and reads on from one that is in the list.
+var smallWords = func() (set charset) {
+	for c := range set {
+		set[c] = c == ' ' || isLower(byte(c))
+	}
+	return set
+}()
+
+// bareSeedPhrases looks in each long run of small letters and spaces. It tries a word
+// every so often, in steps too short to miss a phrase, and reads on from one that is in the list.
 func (s *search) bareSeedPhrases() {
-	const step = 4*shortestPhrase - 4
-	text := s.text
-	for at := 0; at < len(text); at += step {
-		if text[at] == ' ' {
-			at++
-		}
-		end := at
-		for end < min(len(text), at+longestSeedWord) && isLower(text[end]) {
-			end++
-		}
-		if start := seedWordBefore(text, end); start >= 0 {
-			if phrase, words := seedWordsAround(text, span{start, end}); words >= shortestPhrase {
-				s.seedPhraseIn(phrase.start, phrase.end, 3) // real ones come in threes, and shopping lists need not
-				at = phrase.end - 1
+	const shortest = 4*shortestPhrase - 1
+	for from, to := smallWords.run(s.text, 0, shortest); from >= 0; from, to = smallWords.run(s.text, to, shortest) {
+		text := s.text[:to]
+		for at := from + shortest - 2; at < to; at += shortest - 2 {
+			end := at
+			for end < min(to, at+longestSeedWord) && text[end] != ' ' {
+				end++
+			}
+			if start := seedWordBefore(text, end); start >= 0 {
+				if phrase, words := seedWordsAround(text, span{start, end}); words >= shortestPhrase {
+					s.seedPhraseIn(phrase.start, phrase.end, 3) // real ones come in threes, and shopping lists need not
+					at = phrase.end
+				}
 			}
 		}
 	}
