@@ -1,6 +1,8 @@
 package secrets
 
 import (
+	"math/rand/v2"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -105,7 +107,55 @@ func TestFindingsAreTheSecretsThemselves(t *testing.T) {
 			}
 		}
 	}
-	if exact*100 < all*93 {
+	if exact*100 < all*95 {
 		t.Errorf("%d of %d", exact, all)
+	}
+}
+
+// Everyday ways of writing a credential, each with many values, since no one value shows what happens to the rest.
+func TestEverydayAssignments(t *testing.T) {
+	passwords := []string{
+		"{{keyboard:20}}", "{{alnum:12}}", "{{hex:32}}", "19{{digits:2}}0312", "{{digits:8}}", "{{seed:1}}{{digits:4}}", "{{Seed:1}}{{Seed:1}}!",
+		"{{seed:1}}-{{seed:1}}-{{seed:1}}-{{seed:1}}", "{{Seed:1}}={{Seed:1}}{{digits:2}}", "{{Seed:1}}£{{digits:4}}",
+	}
+	tokens := []string{"{{alnum:20}}", "{{hex:32}}", "{{hex:64}}", "{{upper:24}}", "{{b64:43}}="}
+	random := rand.New(rand.NewPCG(1, 2))
+	check := func(values []string, layouts ...string) {
+		for _, layout := range layouts {
+			name, layout, _ := strings.Cut(fake(layout), " ")
+			for _, value := range values {
+				whole := 0
+				for range 50 {
+					if Mask(name, strings.Replace(layout, "V", secreteval.Expand(value, random), 1)) == strings.Replace(layout, "V", "[secret]", 1) {
+						whole++
+					}
+				}
+				if whole < 43 {
+					t.Errorf("%s in %s: %d of 50 are found whole", value, layout, whole)
+				}
+			}
+		}
+	}
+	check(passwords, "a.md pass{{}}word: V", "a.md 密{{}}码：V", "a.sh DB_PASS{{}}WORD=V", `a.json "pass{{}}word": "V"`, "a.md | pass{{}}word | V |",
+		"a.md The pass{{}}word is V", "a.md Pass{{}}word for the database: V", `a.go var pass{{}}word string = "V"`, "a.md Site pass{{}}word: V")
+	check(tokens, "a.md The tok{{}}en is V", "a.md My k{{}}ey is V", "a.py # tok{{}}en: V", `a.py api_k{{}}ey: str = "V"`, "a.md 令{{}}牌：V", `a.json {"a":{"api_k{{}}ey":"V"}}`, `a.json {"sec{{}}ret":"V","id":"x7"}`)
+	check(tokens[:4], `a.json {"appSec{{}}ret":"V","用途":"x"}`, `a.go NewWithAPITok{{}}en("V")`, "a.md Master k{{}}ey is <code>V</code>, port 7700.",
+		"a.md AccountK{{}}ey=V;Suffix=core.windows.net", "a.md Cook{{}}ie: SESSDATA=V; id=2", "a.sh mysql -uroot -{{}}pV crm")
+	check(passwords[1:3], "a.log GET /in?pass{{}}word=V&user=bob")
+}
+
+// Each of these once took gigabytes or minutes.
+func TestWorkGrowsWithTheText(t *testing.T) {
+	for name, content := range map[string]string{
+		"header.md":  "|" + strings.Repeat("pw ", 300) + "|\n|---|\n" + strings.Repeat("| empty |\n", 5000),
+		"header.csv": strings.Repeat("password ", 100) + ",x\n" + strings.Repeat("none,b\n", 5000),
+		"runs.md":    strings.Repeat("keyQzXvKqWjZpXqVbNzKwQ.", 3000),
+	} {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		find(document{path: name, text: content})
+		if runtime.ReadMemStats(&after); after.TotalAlloc-before.TotalAlloc > uint64(200*len(content)) {
+			t.Errorf("%s: %d bytes took %d", name, len(content), after.TotalAlloc-before.TotalAlloc)
+		}
 	}
 }

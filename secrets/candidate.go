@@ -71,28 +71,36 @@ func (s *search) gatherCandidates(longRuns []span) {
 			s.proposeWithDigits(word)
 		}
 	}
+	read := 0
 	for _, run := range longRuns {
-		if with := s.companyOf(run); with != noLabel && isRandom(s.text[run.start:run.end]) && !inBlob(s.text, run) {
-			s.proposeWord(s.rawWordAround(max(0, run.start-reachPlain), run.start), with)
+		if with := s.companyOf(run); run.start >= read && with != noLabel && isRandom(s.text[run.start:run.end]) && !inBlob(s.text, run) {
+			word := s.rawWordAround(max(read, run.start-reachPlain), run.start)
+			s.proposeWord(word, with)
+			read = word.end
 		}
 	}
-	read, grouped := 0, 0
+	s.proposeByLabels()
+	slices.SortFunc(s.candidates, func(a, b span) int { return cmp.Or(a.start-b.start, b.end-a.end) })
+	s.candidates = slices.Compact(s.candidates)
+}
+
+// proposeByLabels reads the text by each label that may lead to a value, and no part of it twice in the same way.
+func (s *search) proposeByLabels() {
+	var around, after, grouped int
 	for _, l := range s.labels {
 		switch {
-		case inBlob(s.text, span{l.start, l.end}):
+		case l.role == cueRole || l.role != passwordRole && !s.introduces(l) || inBlob(s.text, span{l.start, l.end}):
 			continue
 		case l.role == passwordRole:
-			read = s.proposeAround(l, read)
-			s.proposeScrambled(l.end)
-		case l.role != cueRole && l.end >= read && s.introduces(l):
-			s.proposeAfter(l)
-		default:
-			continue
+			around = s.proposeAround(l, around)
+		case l.end >= max(around, after):
+			after = s.proposeAfter(l)
+		}
+		if l.role != pinRole && l.role != loginRole {
+			s.proposeVerbatim(l)
 		}
 		grouped = s.proposeGroups(max(grouped, l.start-reachPlain), l.end+reachClose)
 	}
-	slices.SortFunc(s.candidates, func(a, b span) int { return cmp.Or(a.start-b.start, b.end-a.end) })
-	s.candidates = slices.Compact(s.candidates)
 }
 
 func (s *search) proposeWithDigits(word span) {
@@ -156,17 +164,20 @@ func (s *search) introduces(l label) bool {
 		strings.HasPrefix(rest, " = ") || strings.HasPrefix(rest, " is ")
 }
 
-// proposeAfter offers the next few words on a label's line: enough for a user name and a password.
-func (s *search) proposeAfter(l label) {
+// proposeAfter offers the next few words on a label's line: enough for a user name and a password. It returns where the first ends.
+func (s *search) proposeAfter(l label) (read int) {
 	for at, words := l.end, 0; words < 4 && at < min(len(s.text), l.end+reachPlain) && s.text[at] != '\n'; at++ {
 		if isAlnum(s.text[at]) {
 			word := s.rawWordAround(l.end, at)
 			if raw := s.text[word.start:word.end]; len(raw) >= 8 && (hasDigitOrSymbol(raw) || !isMadeOfWords(raw)) {
 				s.proposeWord(word, closeLabel)
 			}
-			at, words = max(at, word.end-1), words+1
+			if at, words = max(at, word.end-1), words+1; words == 1 || word.end-word.start > reachPlain {
+				read = word.end
+			}
 		}
 	}
+	return read
 }
 
 // proposeGroups offers the random groups of four that start between at and until. It returns how far it read.
@@ -191,7 +202,7 @@ func (s *search) propose(value span, with company) {
 		return
 	}
 	cutShort := strings.HasPrefix(rest, "…") || strings.HasPrefix(rest, "•")
-	if !cutShort && !isMasked(v) && !isReference(v) && !isLocation(v) && !isPublic(v) && (!isDate(v) || with == afterPassword && isDigits(v)) {
+	if !cutShort && !isMasked(v) && !isReference(v) && !isLocation(v) && !isPublic(v) && (!isDate(v) || with >= nearPassword && isDigits(v)) {
 		s.candidates = append(s.candidates, value)
 	}
 }

@@ -166,3 +166,10 @@ func lineEnd(text string, at int) int {
 	}
 	return until
 }
+
+func lettersOnly(r rune) rune {
+	if r > '~' || !isLetter(byte(r)) {
+		return ' '
+	}
+	return r
+}

@@ -73,7 +73,7 @@ func find(doc document) []match {
 	doc.text = strings.ReplaceAll(strings.TrimPrefix(original, byteOrderMark), "\r\n", "\n")
 	s := survey(doc)
 	s.eachCandidate(s.judge)
-	matches := distinct(s.matches)
+	matches := distinct(s.withoutSyntax(s.matches))
 	if len(doc.text) < len(original) {
 		restorePlaces(matches, doc.text, original)
 	}

@@ -75,12 +75,6 @@ func formOf(v string) form {
 
 // isBuiltOnWords matches a short value whose letters are words, however odd its digits make it look.
 func isBuiltOnWords(v string) bool {
-	lettersOnly := func(r rune) rune {
-		if r > '~' || !isLetter(byte(r)) {
-			return ' '
-		}
-		return r
-	}
 	return len(v) < 28 && isMadeOfWords(strings.Map(lettersOnly, v)) && len(splitWords(v))*3 <= len(v)
 }
 

@@ -19,6 +19,7 @@ func indexLabels(index *keywordIndex) {
 	}
 	// These start too many other words, or do not read as one.
 	literal(" pat ", keyRole)
+	literal("pat:", keyRole)
 	literal("wifi", loginRole)
 	literal("wi-fi", loginRole)
 	for _, word := range [...]string{"p/w", "密 码", "密　码"} {

@@ -143,7 +143,7 @@ func (l *lexicon) english(word string, hash uint32) role {
 	}
 	for _, label := range [...]string{"password", "passwd", "pwd", "pass", "secret", "token", "key"} {
 		if n := len(word) - len(label); fold(word[len(word)-1]) == label[len(label)-1] && n > 0 && hasPrefixFold(word[n:], label) {
-			if strings.Contains(" by com sur tres over under mon tur hoc whis don hot joc ", " "+word[:n]+" ") {
+			if strings.Contains(" by com sur tres over under mon tur hoc whis don hot joc ", " "+strings.ToLower(word[:n])+" ") {
 				break
 			}
 			return l.role(hashWord(label))

@@ -116,7 +116,7 @@ func isMadeOfWords(v string) bool {
 // isScrambled matches characters drawn from the whole keyboard. They seldom repeat, and their kind
 // changes at almost every step, which it does not in code or a path.
 func isScrambled(v string) bool {
-	if len(v) < 10 || len(v) > longestScrambled {
+	if len(v) < 10 || len(v) > longestVerbatim {
 		return false
 	}
 	kindOf := func(c byte) uint32 { return flags(isUpper(c), isLower(c), isDigit(c)) }
@@ -134,7 +134,18 @@ func isScrambled(v string) bool {
 		run++
 		longestRun = max(longestRun, run)
 	}
-	return marks >= 2 && isMixedCase(v) && 2*changes >= len(v) && longestRun <= 5+len(v)/16 && distinct >= min(len(v)*2/3, 30) && !strings.Contains(v, "://")
+	return marks >= 2 && (isMixedCase(v) || len(v) >= 32 && marks >= 4) && 2*changes >= len(v) && longestRun <= 5+len(v)/16 && distinct >= min(len(v)*2/3, 26) && !hasSyntax(v)
+}
+
+// hasSyntax matches what is seldom drawn by chance: a link, a pattern, JSON, a call or a parameter.
+func hasSyntax(v string) bool {
+	for _, mark := range [...]string{"://", "a-z", "0-9", `":"`, `","`, `":{`, `":[`, `\"}`} {
+		if strings.Contains(v, mark) {
+			return true
+		}
+	}
+	name := alnumChars.end(v, 0)
+	return name >= 5 && strings.HasPrefix(v[name:], "(") && strings.HasSuffix(v, ")") || parameterAt(v) >= 0
 }
 
 // isEvenlyRandom excludes a title or a name that only ends in an id.

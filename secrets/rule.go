@@ -62,6 +62,9 @@ func (r *rule) apply(s *search, at int) {
 	}
 	for _, groups := range r.regexp.FindAllStringSubmatchIndex(window, -1) {
 		from, to := r.secretIn(groups)
+		if name := keyChars.end(window[:to], from); strings.HasPrefix(window[name:to], ": ") { // a YAML field, with its name
+			from = name + 2
+		}
 		cut := groups[0] == 0 && !startsWord(s.text, start) // the window began inside a word
 		if value := window[from:to]; !cut && !namesPublicKey(window[groups[0]:from]) && entropy(value) >= r.entropy && r.accept(value) {
 			s.add(start+from, start+to, r.id)

@@ -3,7 +3,6 @@ package secrets
 
 import (
 	"bytes"
-	"cmp"
 	"crypto/hmac"
 	"crypto/pbkdf2"
 	"crypto/sha256"
@@ -209,28 +208,4 @@ func (s *stream) finish() []Finding {
 	s.scan(chunkSize)
 	chunks.Put(s.buffer)
 	return s.findings
-}
-
-// match is a secret in a document. For an encoded one, the span is that of the encoding.
-type match struct {
-	start, end  int
-	rule, value string
-}
-
-// distinct sorts matches, and keeps one of those that are the same secret: the longest, by the most specific rule.
-func distinct(matches []match) []match {
-	slices.SortStableFunc(matches, func(a, b match) int { return cmp.Or(a.start-b.start, b.end-a.end) })
-	kept := matches[:0]
-	for _, m := range matches {
-		if len(kept) > 0 {
-			if last := &kept[len(kept)-1]; m.start < last.end && strings.Contains(last.value, m.value) {
-				if last.rule == unlabelledRule || m.rule != unlabelledRule && (last.rule == passwordRule || last.rule == labelledRule) {
-					last.rule = m.rule
-				}
-				continue
-			}
-		}
-		kept = append(kept, m)
-	}
-	return kept
 }

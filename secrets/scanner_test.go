@@ -96,24 +96,6 @@ func TestCertificatesAreLeftAlone(t *testing.T) {
 	}
 }
 
-// Password managers use every key, and people use birthdays and plain words.
-func TestAssignedPasswordsOfEveryKind(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2))
-	for _, layout := range []string{"pass{{}}word: V", "密{{}}码：V", "DB_PASS{{}}WORD=V", `"pass{{}}word": "V"`, "| pass{{}}word | V |", "The pass{{}}word is V"} {
-		for _, kind := range []string{"{{keyboard:20}}", "{{alnum:12}}", "19{{digits:2}}0312", "{{seed:1}}{{digits:4}}", "{{Seed:1}}{{Seed:1}}!", "{{seed:1}}-{{seed:1}}-{{seed:1}}-{{seed:1}}"} {
-			whole := 0
-			for range 100 {
-				if Mask("a.md", strings.Replace(fake(layout), "V", secreteval.Expand(kind, random), 1)) == strings.Replace(fake(layout), "V", "[secret]", 1) {
-					whole++
-				}
-			}
-			if whole < 90 {
-				t.Errorf("%s in %s: %d of 100 are found whole", kind, layout, whole)
-			}
-		}
-	}
-}
-
 func TestMaskHidesRepeats(t *testing.T) {
 	value := fake("Tiger{{digits:4}}!")
 	if masked := Mask("a.md", "密码："+value+"\n\nOther things.\n\nagain "+value+"\n"); strings.Contains(masked, value) {

@@ -121,7 +121,7 @@ func (s *search) seedPhraseIn(at, until, multiple int) {
 			continue
 		}
 		word := s.text[from:at]
-		if len(word) < 3 || len(word) > longestSeedWord || !seedWords()[word] {
+		if len(word) < 3 || len(word) > longestSeedWord || !seedWords()[word] || len(words) == 0 && strings.HasPrefix(s.text[at:], ":") { // "phrase" is one of them
 			finish()
 			continue
 		}

@@ -102,6 +102,8 @@ func ownRules() []*rule {
 	}
 }
 
+const urlPasswordRule = "url-password"
+
 // urlPassword finds scheme://user:password@host.
 func (s *search) urlPassword(at int) {
 	from := at + 3
@@ -113,7 +115,7 @@ func (s *search) urlPassword(at int) {
 	switch {
 	case end < 0:
 	case colon >= 0 && colon < end && isCommandPassword(authority[colon+1:end]) && !strings.Contains(authority[colon:end], "]("):
-		s.add(from+colon+1, from+end, "url-password")
+		s.add(from+colon+1, from+end, urlPasswordRule)
 	case colon < 0 && end >= 20 && isRandom(authority[:end]) && !strings.Contains(authority, "sentry"): // a Sentry DSN is public
 		s.add(from, from+end, "url-token")
 	}
@@ -132,8 +134,11 @@ func (s *search) privateKeyBlock(at int) {
 	if start < 0 || !isRandom(body[start:end]) || strings.HasPrefix(body[end:], "...") {
 		return
 	}
+	if afterEscape(body, start+1) {
+		start++
+	}
 	if closed {
-		end = len(strings.TrimRight(body, "- \r\n"))
+		end = len(strings.TrimSuffix(strings.TrimRight(body, "- \r\n"), `\n`))
 	}
 	s.add(at+start, at+end, "private-key")
 }

@@ -42,7 +42,7 @@ func (s *search) labelColumns() {
 		t        table
 		isHeader bool
 		line     span
-		done     [maxColumns]bool
+		done     [maxColumns]roleSet
 	)
 	count := len(s.labels)
 	for _, l := range s.labels {
@@ -60,8 +60,8 @@ func (s *search) labelColumns() {
 		if !isHeader {
 			continue
 		}
-		if index := strings.Count(s.text[line.start:l.start], t.separator); index < maxColumns && (!done[index] || l.role == passwordRole) {
-			done[index] = true
+		if index := strings.Count(s.text[line.start:l.start], t.separator); index < maxColumns && !done[index].has(l.role) {
+			done[index] |= roles(l.role)
 			s.labelCells(t, index, l.role)
 		}
 	}
@@ -73,11 +73,13 @@ func (s *search) labelColumns() {
 func (s *search) labelCells(t table, index int, r role) {
 	for at := t.body; at < len(s.text); at = lineEnd(s.text, at) + 1 {
 		row := s.text[at:lineEnd(s.text, at)]
-		start, _, ok := cellOf(row, t.separator, index)
+		start, end, ok := cellOf(row, t.separator, index)
 		if !ok || !strings.Contains(row, t.separator) || isRuler(row) {
 			return
 		}
-		s.noteLabel(label{at + start, at + start, r})
+		if end-start >= 4 {
+			s.noteLabel(label{at + start, at + start, r})
+		}
 	}
 }
 

@@ -1,6 +1,9 @@
 package secrets
 
-import "strings"
+import (
+	"strings"
+	"unicode/utf8"
+)
 
 var (
 	// A raw word ends at white space, a quote or a list's separator.
@@ -37,6 +40,9 @@ func (s *search) proposeWord(word span, with company) {
 	end := word.start + len(raw)
 	if value := word.start + nameLength(raw); pieceChars.end(s.text[:end], value) < end {
 		whole := s.trimmed(value, end)
+		if n := parameterAt(s.text[whole.start:whole.end]); n >= 0 {
+			whole.end = whole.start + n
+		}
 		v := s.text[whole.start:whole.end]
 		encoded := len(v) >= 20 && paddedBase64.holds(v) && isEvenlyRandom(v) && !roleOf(v[:alnumChars.end(v, 0)]).isLabel()
 		if encoded || with >= someLabel && (len(v) <= 48 && with >= closeLabel || isToken(v)) {
@@ -99,6 +105,8 @@ func (s *search) trimmed(start, end int) span {
 	switch sentence := strings.TrimRight(v, "."); {
 	case strings.HasPrefix(v, "**") && v[2] != '*':
 		v, start = v[2:], start+2
+	case strings.HasPrefix(v, "-p") && len(v) >= 8 && start > 0 && s.text[start-1] == ' ': // as mysql takes one
+		v, start = v[2:], start+2
 	case v[0] == '(', v[0] == '-' && start > 0 && s.text[start-1] == ':': // ${NAME:-value}
 		v, start = v[1:], start+1
 	case (v[0] == '_' || v[0] == '*') && len(sentence) > 2 && v[0] != v[1] && sentence[len(sentence)-1] == v[0]:
@@ -116,30 +124,65 @@ func (s *search) trimmed(start, end int) span {
 	return span{start, start + len(v)}
 }
 
-const longestScrambled = 130
+const longestVerbatim = 130
 
-// proposeScrambled offers what a password manager makes, with any punctuation in it, from the first words after at.
-func (s *search) proposeScrambled(at int) {
-	text := s.text[:min(lineEnd(s.text, at), at+reachPlain+longestScrambled)]
-	for until := min(len(text), at+reachPlain); at < until; at++ {
-		start := at
-		for at < len(text) && text[at] > ' ' && text[at] <= '~' {
-			at++
-		}
-		if at-start < 10 || start > 0 && isAlnum(text[start-1]) && !strings.ContainsAny(text[start:start+3], ":=") {
+// proposeVerbatim offers the first words after a label just as they stand, for a password may hold any character.
+func (s *search) proposeVerbatim(l label) {
+	text := s.text[:min(len(s.text), l.end+reachPlain+longestVerbatim)]
+	at := wordChars.end(text, l.end)
+	if rest := strings.TrimLeft(text[at:], `"'*]`); rest != "" && (rest[0] == ':' || rest[0] == '=') {
+		at = len(text) - len(rest) + 1
+	}
+	for words := 0; words < 5 && at < min(len(text), l.end+reachPlain) && text[at] != '\n'; {
+		length := strings.IndexFunc(text[at:], endsVerbatim)
+		if length < 0 {
+			length = len(text) - at
+		} else if length == 0 {
+			_, size := utf8.DecodeRuneInString(text[at:])
+			at += size
 			continue
 		}
-		if start > 0 && isAlnum(text[start-1]) { // joined to the label
-			start += strings.IndexAny(text[start:], ":=") + 1
-		}
-		value := span{start, at}
-		if v := strings.TrimRight(text[start:at], ",;."); len(v) > 2 && isQuote(v[0]) && v[len(v)-1] == v[0] {
-			value = span{start + 1, start + len(v) - 1}
-		}
-		if isScrambled(text[value.start:value.end]) {
+		value := unquoted(text, span{at, at + length})
+		if v := text[value.start:value.end]; isScrambled(v) || l.role == passwordRole && s.followsLink(at) && isMarkedWord(v) {
 			s.candidates = append(s.candidates, value)
 		}
+		at, words = at+length, words+1
 	}
+}
+
+// unquoted leaves off a word's quotes, with the brackets that close after them, or else the end of its sentence.
+func unquoted(text string, word span) span {
+	raw := text[word.start:word.end]
+	if v := strings.TrimRight(raw, ",;.)]}"); len(v) > 2 && isQuote(v[0]) && v[len(v)-1] == v[0] {
+		return span{word.start + 1, word.start + len(v) - 1}
+	}
+	if v := strings.TrimRight(raw, ",;."); !isScrambled(raw) || pieceChars.holds(v) {
+		word.end = word.start + len(v)
+	}
+	return word
+}
+
+// endsVerbatim matches white space, and all but ASCII and the accents and signs of European keyboards.
+func endsVerbatim(r rune) bool { return r <= ' ' || r > 'ſ' && r != '€' || r >= 0x7f && r <= 0xa0 }
+
+// isMarkedWord matches letters and digits with marks among them that would part them or make them look like a name or an address.
+func isMarkedWord(v string) bool {
+	if len(v) < 6 || len(v) > 32 || !isLetter(v[0]) || nextDigit(v, 0) == len(v) || isMasked(v) || strings.ContainsAny(v[len(v)-1:], `)]}>"'*`+"`") {
+		return false
+	}
+	if hasSyntax(v) || strings.ContainsAny(v, "<,;{") || strings.Contains(v, `\n`) || strings.Count(v, `"`) > 1 || strings.Contains(v, `":`) || strings.Count(v, "/") > 1 {
+		return false
+	}
+	return !pieceChars.holds(v) || isLocation(v) || isReference(v)
+}
+
+// parameterAt returns where v goes on to a link's next parameter, or -1.
+func parameterAt(v string) int {
+	n := strings.IndexByte(v, '&')
+	if end := wordChars.end(v, n+1); n < 0 || end < n+3 || !isLower(v[n+1]) || !isLower(v[n+2]) || !strings.HasPrefix(v[end:], "=") {
+		return -1
+	}
+	return n
 }
 
 // proposePhrase offers several words as one value: a quotation, groups of four, or all of a clause that follows a link.
@@ -154,7 +197,7 @@ func (s *search) proposePhrase(start int) {
 	} else if length == 0 && s.followsLink(start) {
 		length = clauseLength(text)
 	}
-	if v := strings.TrimRight(text[:length], `.*\`); len(v) >= 8 && !rawChars.holds(v) && isPrintable(v) && !strings.Contains(v, `\n`) {
+	if v := strings.TrimRight(text[:length], `.*\`); len(v) >= 8 && !strings.Contains(v, ": ") && !rawChars.holds(v) && isPrintable(v) && !strings.Contains(v, `\n`) {
 		s.propose(span{start, start + len(v)}, afterPassword)
 	}
 }

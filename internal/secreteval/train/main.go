@@ -18,7 +18,7 @@ import (
 
 const (
 	draws  = 12   // of each case, with other credentials and wording
-	drills = 1500 // in each draw
+	drills = 2000 // in each draw
 	folds  = 5
 )
 

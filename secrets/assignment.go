@@ -1,0 +1,124 @@
+package secrets
+
+import (
+	"slices"
+	"strings"
+)
+
+// isPlainlyAssigned matches a generated value or a made-up password that is assigned to an unmistakable label.
+// The network has no say in these, so no word elsewhere can talk it out of one, nor can training it again lose one.
+func (s *search) isPlainlyAssigned(value span, d *description) bool {
+	label, v := assignedLabel(d.before), s.text[value.start:value.end]
+	if label == plainRole || isFiller(v) || s.kind == codeFile && !s.isLiteral(value) {
+		return false
+	}
+	if isPGPName := (len(v) == 16 || len(v) == 40) && isHex(v) && strings.ToUpper(v) == v; isPGPName && label != passwordRole {
+		return false
+	}
+	if len(v) >= 14 && isScrambled(v) || d.family == generatedFamily && len(v) >= 16 && isToken(v) && (alnumChars.holds(v) || isRandom(v[len(v)/2:])) {
+		return true
+	}
+	rest := s.text[value.end:min(len(s.text), value.end+2)]
+	if goesOn := len(rest) == 2 && strings.IndexByte(":/([", rest[0]) >= 0 && rest[1] > ' '; goesOn || label != passwordRole {
+		return false
+	}
+	switch d.family {
+	case digitsFamily:
+		return len(v) >= 6 && (!isDate(v) || v < "2020") && endsClause(s.text[value.end:])
+	case wordsFamily:
+		assigned := termAt(d.before, len(d.before)-1).role == assignmentRole && termAt(d.after, 0).role == newlineRole
+		return isChain(v) || assigned && s.kind != codeFile && isNoun(v)
+	}
+	return (strength(v) >= 2 || isMarkedWord(v) && !isReference(v)) && isAlnum(v[0]) && !strings.Contains(v, ":") && !isLocation(v)
+}
+
+// isChain matches a passphrase of four or more words joined by dashes.
+func isChain(v string) bool {
+	return strings.Count(v, "-") >= 3 && !slices.ContainsFunc(splitWords(v), func(word string) bool {
+		return roles(fillerRole, passwordRole, secretRole, grammarRole, prepositionRole, negationRole).has(roleOf(word))
+	})
+}
+
+// isNoun matches a word that does not end as those do that say what a password is like.
+func isNoun(v string) bool {
+	endings := strings.Fields("ed ing ly tion able ory less ive ment al ary ent ant en ete where password")
+	return consistsOf(v, isLower) && !slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(v, ending) })
+}
+
+// isLiteral reports whether a value in code is quoted or in a comment, and so is no name.
+func (s *search) isLiteral(value span) bool {
+	lead := s.text[lineStart(s.text, value.start):value.start]
+	indented := strings.TrimLeft(lead, " \t")
+	return lead != "" && isQuote(lead[len(lead)-1]) || strings.HasPrefix(indented, "# ") || strings.HasPrefix(indented, "// ")
+}
+
+func (t term) isOneOf(words ...string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return t.hash == hashWord(word) })
+}
+
+// assignedLabel returns the role of the label to which terms assign what follows them, if it can mean only a credential.
+func assignedLabel(terms []term) role {
+	at := len(terms) - 1
+	joint := termAt(terms, at)
+	assigns := joint.role == assignmentRole && joint.hash != '|' || joint.role == linkRole && joint.isOneOf("is", "是", "为")
+	if !assigns && (joint.hash != '-' || termAt(terms, at-1).role != passwordRole) {
+		return plainRole
+	}
+	at = labelBefore(terms, at-1)
+	label, qualifier := termAt(terms, at), termAt(terms, at-1)
+	if !label.role.namesCredential() || isNameOfSomethingElse(terms, at) {
+		return plainRole
+	}
+	switch {
+	case label.isOneOf("passwords") || label.isOneOf("pass") && joint.hash != '=':
+	case label.role == passwordRole:
+		return passwordRole
+	case qualifier.role == identifierRole || qualifier.role == plainQualifierRole:
+	case label.isOneOf("token"):
+		if !qualifier.isWord() || qualifier.isOneOf("my", "your") || roles(secretQualifierRole, keyRole, grammarRole, entryRole).has(qualifier.role) {
+			return secretRole
+		}
+	case label.role == secretRole, label.isOneOf("key") && (roles(secretQualifierRole, secretRole).has(qualifier.role) || qualifier.isOneOf("my", "your")):
+		return secretRole
+	}
+	return plainRole
+}
+
+// labelBefore steps back from at over what may stand between a label and its value: the end of
+// an index or a type, as in code, or what the credential is for.
+func labelBefore(terms []term, at int) int {
+	switch t := termAt(terms, at); {
+	case t.hash == ']', t.role == numberRole && !t.joined:
+		return at - 1
+	case t.isOneOf("string", "str") && !t.joined:
+		if termAt(terms, at-1).hash == ':' {
+			return at - 2
+		}
+		return at - 1
+	case t.role.namesCredential():
+		return at
+	}
+	const mostWords = 5
+	for i := at; i > at-mostWords && termAt(terms, i).isWord() && !roles(linkRole, negationRole, identifierRole, aboutRole).has(terms[i].role); i-- {
+		if terms[i].isOneOf("for") {
+			return i - 1
+		}
+	}
+	return at
+}
+
+// isNameOfSomethingElse matches a label that is part of a path, of 1Password or publicKeyToken, or of "the ticket for the password".
+func isNameOfSomethingElse(terms []term, at int) bool {
+	for termAt(terms, at).joined {
+		at--
+	}
+	if first := termAt(terms, at); termAt(terms, at-1).hash == '/' || first.role == numberRole || first.isOneOf("public", "hashed") {
+		return true
+	}
+	for i := at - 1; i >= max(1, at-4) && terms[i].isWord(); i-- {
+		if terms[i].isOneOf("for", "of") {
+			return true
+		}
+	}
+	return false
+}
