@@ -245,7 +245,7 @@ func (s *search) suits(value span, with company) bool {
 		return len(v) >= 6 && (strength(v) >= 1 || len(v) >= 12 && (isRandom(v) || strings.Contains(v, "%")))
 	case with == someLabel:
 		return len(v) >= 6 && (len(v) >= 16 || !isHex(v)) && (isToken(v) || strength(v) >= 2)
-	case isHex(v) || isUUID(v): // with nothing to say otherwise, a hash or an id
+	case isHex(strings.TrimPrefix(strings.TrimLeft(v, "$-"), "0x")) || isUUID(v): // with nothing to say otherwise, a hash or an id
 		return len(v) == 32 && s.kind == codeFile
 	}
 	inPath := value.start > 0 && (s.text[value.start-1] == '/' || s.text[value.start-1] == '#')

@@ -137,9 +137,9 @@ func isScrambled(v string) bool {
 	return marks >= 2 && (isMixedCase(v) || len(v) >= 32 && marks >= 4) && 2*changes >= len(v) && longestRun <= 5+len(v)/16 && distinct >= min(len(v)*2/3, 26) && !hasSyntax(v)
 }
 
-// hasSyntax matches what is seldom drawn by chance: a link, a pattern, JSON, a call or a parameter.
+// hasSyntax matches what is seldom drawn by chance: a link, a template, a pattern, JSON, a call or a parameter.
 func hasSyntax(v string) bool {
-	for _, mark := range [...]string{"://", "a-z", "0-9", `":"`, `","`, `":{`, `":[`, `\"}`} {
+	for _, mark := range [...]string{"://", "{{", "a-z", "0-9", `":"`, `","`, `":{`, `":[`, `\"}`} {
 		if strings.Contains(v, mark) {
 			return true
 		}
