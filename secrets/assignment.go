@@ -1,6 +1,7 @@
 package secrets
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -8,7 +9,7 @@ import (
 // isPlainlyAssigned matches a generated value or a made-up password that is assigned to an unmistakable label.
 // The network has no say in these, so no word elsewhere can talk it out of one, nor can training it again lose one.
 func (s *search) isPlainlyAssigned(value span, d *description) bool {
-	label, v := assignedLabel(d.before), s.text[value.start:value.end]
+	label, v := cmp.Or(assignedLabel(d.before), predicatedLabel(d.after)), s.text[value.start:value.end]
 	if label == plainRole || isFiller(v) || s.kind == codeFile && !s.isLiteral(value) {
 		return false
 	}
@@ -80,6 +81,19 @@ func assignedLabel(terms []term) role {
 		}
 	case label.role == secretRole, label.isOneOf("key") && (roles(secretQualifierRole, secretRole).has(qualifier.role) || qualifier.isOneOf("my", "your")):
 		return secretRole
+	}
+	return plainRole
+}
+
+// predicatedLabel returns passwordRole if terms go on to say that what came before them "is the password".
+func predicatedLabel(terms []term) role {
+	at := 1
+	if termAt(terms, at).isOneOf("the", "my", "our") {
+		at++
+	}
+	label, next := termAt(terms, at), termAt(terms, at+1)
+	if termAt(terms, 0).isOneOf("is", "是", "就是") && label.role == passwordRole && !label.isOneOf("pass") && (!next.isWord() || next.isOneOf("for")) {
+		return passwordRole
 	}
 	return plainRole
 }

@@ -228,11 +228,7 @@ func (s *search) suits(value span, with company) bool {
 	v := s.text[value.start:value.end]
 	switch {
 	case !hasDigitOrSymbol(v) && (with < closeLabel && len(v) < 20 || isMadeOfWords(v)):
-		if len(v) >= 16 && with >= nearPassword && s.kind == noteFile && strings.Count(v, "-") >= 3 {
-			return true // a passphrase of chained words
-		}
-		setApart := len(v) >= 14 || s.followsLink(value.start) && endsClause(s.text[value.end:])
-		return with == afterPassword && len(v) >= 6 && setApart && roleOf(v) == plainRole
+		return with >= nearPassword && s.wordsSuit(value, with)
 	case with == afterPassword:
 		return true
 	case isName(v):
@@ -250,6 +246,28 @@ func (s *search) suits(value span, with company) bool {
 	}
 	inPath := value.start > 0 && (s.text[value.start-1] == '/' || s.text[value.start-1] == '#')
 	return len(v) >= 7 && (s.kind == noteFile || isMixedCase(v) || s.kind == codeFile && len(v) <= 40) && (len(v) >= 24 || !inPath) && (isToken(v) || strength(v) >= 2)
+}
+
+// wordsSuit reports whether ordinary words stand where a password would.
+func (s *search) wordsSuit(value span, with company) bool {
+	v := s.text[value.start:value.end]
+	if len(v) >= 16 && s.kind == noteFile && strings.Count(v, "-") >= 3 {
+		return true // a chain of them
+	}
+	if with != afterPassword || len(v) < 6 || roleOf(v) != plainRole {
+		return false
+	}
+	// Dots, slashes and underscores join the words of a name, and so do capitals after a small letter.
+	if strings.ContainsAny(v, "./_") || isLower(v[0]) && isMixedCase(v) && !strings.Contains(v, " ") {
+		return s.followsLabel(value.start)
+	}
+	return len(v) >= 14 || s.followsLink(value.start) && endsClause(s.text[value.end:])
+}
+
+// followsLabel reports whether nothing but a mark or two lies between a password's label and at.
+func (s *search) followsLabel(at int) bool {
+	next, _ := slices.BinarySearchFunc(s.labels, at+1, func(l label, at int) int { return l.start - at })
+	return next > 0 && s.labels[next-1].role == passwordRole && s.labels[next-1].end <= at && at-s.labels[next-1].end <= 8
 }
 
 // isNumber matches digits as PINs and recovery codes are written.

@@ -57,9 +57,23 @@ func (s *search) englishLabel(at int) {
 	if n := len(s.labels); n > 0 && s.labels[n-1].start == start {
 		return
 	}
-	if r := roleOf(s.text[start:end]); r.isLabel() {
+	r := roleOf(s.text[start:end])
+	if r == passwordRole && isVerb(s.text, start, end) {
+		r = cueRole
+	}
+	if r.isLabel() {
 		s.noteLabel(label{start, end, r})
 	}
+}
+
+// isVerb matches "pass" as manuals mostly use it, before a word, an option or code.
+func isVerb(text string, start, end int) bool {
+	if end-start != 4 || !hasPrefixFold(text[start:], "pass ") || start > 0 && wordChars[text[start-1]] {
+		return false
+	}
+	next := text[end+1 : alnumChars.end(text[:min(len(text), end+16)], end+1)]
+	r := roleOf(next)
+	return strings.HasPrefix(text[end:], " `-") || r == grammarRole || r == aboutRole || r == identifierRole
 }
 
 func (s *search) noteLabel(l label) { s.labels = append(s.labels, l) }

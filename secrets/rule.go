@@ -21,9 +21,10 @@ type rule struct {
 	analysing sync.Once
 	needs     charset // a match holds a run of these bytes
 	needed    int     // of this length
+	files     *regexp.Regexp
 
-	compiling     sync.Once
-	regexp, files *regexp.Regexp
+	compiling sync.Once
+	regexp    *regexp.Regexp
 }
 
 // A rule sees this much on each side of its keyword, and the rest of a token that is cut there.
@@ -53,10 +54,11 @@ func (r *rule) apply(s *search, at int) {
 		s.covered = map[*rule]int{}
 	}
 	s.covered[r] = end
-	r.compiling.Do(func() { r.regexp, r.files = regexp.MustCompile(r.pattern), regexp.MustCompile(r.path) })
 	if !r.files.MatchString(s.path) {
+		s.covered[r] = len(s.text)
 		return
 	}
+	r.compiling.Do(func() { r.regexp = regexp.MustCompile(r.pattern) })
 	if strings.Contains(window, `\`) {
 		window = escapedNewline.Replace(window)
 	}
@@ -82,6 +84,7 @@ func (r *rule) secretIn(groups []int) (from, to int) {
 }
 
 func (r *rule) analyse() {
+	r.files = regexp.MustCompile(r.path)
 	if parsed, err := syntax.Parse(r.pattern, syntax.Perl); err == nil {
 		r.needs, r.needed = requiredRun(parsed)
 	}

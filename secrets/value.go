@@ -26,6 +26,9 @@ func isCommandPassword(v string) bool {
 
 // strength counts the signs that a word was made up as a password. Names of things get 0.
 func strength(v string) int {
+	if len(v) < 6 || len(v) > 64 {
+		return 0
+	}
 	var lower, upper, digits, symbols, joints int
 	for i := range len(v) {
 		switch c := v[i]; {
@@ -45,10 +48,10 @@ func strength(v string) int {
 			return 0
 		}
 	}
-	words := splitWords(v)
-	if len(v) < 6 || len(v) > 64 || len(words) == 0 || isDate(v) || digits == 0 && symbols == 0 {
+	if lower+upper == 0 || isDate(v) || digits == 0 && symbols == 0 {
 		return 0
 	}
+	words := splitWords(v)
 	counted := isDigit(v[0]) && len(words) == 1 && digits <= 4 && strings.HasSuffix(strings.ToLower(v), words[0]) // 30days, 1Password
 	ticket := lower == 0 && joints > 0
 	if symbols == 0 && (counted || ticket || isTechnical(words[0]) && len(words) <= 3 && digits <= 5) ||

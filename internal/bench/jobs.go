@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -142,9 +141,7 @@ func (b *bench) jobs(title, source string) {
 	archive := func() string { return filepath.Join(b.TempDir(), "a.tar.gz") }
 	b.row("Archive (tar)", func() func() { return ours.openclaw("ws", "archive", "create", "-o", archive()) },
 		func() func() { return func() { ours.Must("tar", "-czf", archive(), "-C", source, ".") } })
-	if peer, err := exec.LookPath("betterleaks"); err == nil {
-		b.row("Scan (betterleaks)", always(ours.openclaw("ws", "scan", source)), always(func() { ours.Must(peer, "dir", "--redact", "--no-banner", "--exit-code=0", source) }))
-	}
+	b.scanRow(ours, source)
 	for _, command := range []string{"--version", "config get workspace.path", "setup --check", "ws context"} {
 		b.row("`"+command+"`", always(ours.openclaw(strings.Fields(command)...)))
 	}

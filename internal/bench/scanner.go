@@ -59,9 +59,20 @@ func (b *bench) scanner() {
 	small := filepath.Join(b.TempDir(), "note.md")
 	testkit.WriteFile(b, small, "# Notes\n\nThe token for the calendar is in the keyring.\n")
 	ours := &side{Machine: m}
+	if *realDir != "" {
+		heading("Real files")
+		b.scanRow(ours, *realDir)
+	}
 	heading("One small file")
 	b.row("`ws scan FILE`", func() func() { return ours.openclaw("ws", "scan", small) })
 	b.row("`--version`", func() func() { return ours.openclaw("--version") })
+}
+
+func (b *bench) scanRow(ours *side, dir string) {
+	if peer, err := exec.LookPath("betterleaks"); err == nil {
+		theirs := func() { ours.Must(peer, "dir", "--redact", "--no-banner", "--exit-code=0", dir) }
+		b.row("Scan (betterleaks)", func() func() { return ours.openclaw("ws", "scan", dir) }, func() func() { return theirs })
+	}
 }
 
 func flaggedBy(m *testkit.Machine, tool, dir string) []string {
