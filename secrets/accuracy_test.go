@@ -64,6 +64,9 @@ func TestHowAFileIsSavedChangesNoFinding(t *testing.T) {
 				t.Errorf("%s with %s: lines %v, not %v", c.Name, how, got, want)
 			}
 		}
+		if old := strings.ReplaceAll(c.Content, "\n", "\r"); strings.ReplaceAll(Mask(c.Path, old), "\r", "\n") != Mask(c.Path, c.Content) {
+			t.Errorf("%s differs with CR alone", c.Name)
+		}
 		if got := Mask(c.Path, byteOrderMark+windows); got != byteOrderMark+strings.ReplaceAll(Mask(c.Path, c.Content), "\n", "\r\n") {
 			t.Errorf("%s is masked as %q", c.Name, got)
 		}
@@ -118,7 +121,7 @@ func TestEverydayAssignments(t *testing.T) {
 		"{{keyboard:20}}", "{{alnum:12}}", "{{hex:32}}", "19{{digits:2}}0312", "{{digits:8}}", "{{seed:1}}{{digits:4}}", "{{Seed:1}}{{Seed:1}}!",
 		"{{seed:1}}-{{seed:1}}-{{seed:1}}-{{seed:1}}", "{{Seed:1}}={{Seed:1}}{{digits:2}}", "{{Seed:1}}£{{digits:4}}",
 	}
-	tokens := []string{"{{alnum:20}}", "{{hex:32}}", "{{hex:64}}", "{{upper:24}}", "{{b64:43}}="}
+	tokens := []string{"{{alnum:20}}", "{{hex:32}}", "{{hex:64}}", "{{upper:20}}", "{{b64:43}}="}
 	random := rand.New(rand.NewPCG(1, 2))
 	check := func(values []string, layouts ...string) {
 		for _, layout := range layouts {
@@ -138,7 +141,7 @@ func TestEverydayAssignments(t *testing.T) {
 	}
 	check(passwords, "a.md pass{{}}word: V", "a.md 密{{}}码：V", "a.sh DB_PASS{{}}WORD=V", `a.json "pass{{}}word": "V"`, "a.md | pass{{}}word | V |",
 		"a.md The pass{{}}word is V", "a.md Pass{{}}word for the database: V", `a.go var pass{{}}word string = "V"`, "a.md Site pass{{}}word: V")
-	check(tokens, "a.md The tok{{}}en is V", "a.md My k{{}}ey is V", "a.py # tok{{}}en: V", `a.py api_k{{}}ey: str = "V"`, "a.md 令{{}}牌：V", `a.json {"a":{"api_k{{}}ey":"V"}}`, `a.json {"sec{{}}ret":"V","id":"x7"}`)
+	check(tokens, "a.md The tok{{}}en is V", "a.md My k{{}}ey is V", "a.md Changed the API k{{}}ey for the staging box to V today.", "a.py # tok{{}}en: V", `a.py api_k{{}}ey: str = "V"`, "a.md 令{{}}牌：V", `a.json {"a":{"api_k{{}}ey":"V"}}`, `a.json {"sec{{}}ret":"V","id":"x7"}`)
 	check(tokens[:4], `a.json {"appSec{{}}ret":"V","用途":"x"}`, `a.go NewWithAPITok{{}}en("V")`, "a.md Master k{{}}ey is <code>V</code>, port 7700.",
 		"a.md AccountK{{}}ey=V;Suffix=core.windows.net", "a.md Cook{{}}ie: SESSDATA=V; id=2", "a.sh mysql -uroot -{{}}pV crm")
 	check(passwords[1:3], "a.log GET /in?pass{{}}word=V&user=bob")

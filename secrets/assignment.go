@@ -16,7 +16,7 @@ func (s *search) isPlainlyAssigned(value span, d *description) bool {
 	if isPGPName := (len(v) == 16 || len(v) == 40) && isHex(v) && strings.ToUpper(v) == v; isPGPName && label != passwordRole {
 		return false
 	}
-	if len(v) >= 14 && isScrambled(v) || d.family == generatedFamily && len(v) >= 16 && isToken(v) && (alnumChars.holds(v) || isRandom(v[len(v)/2:])) {
+	if len(v) >= 14 && isScrambled(v) || isGenerated(v) {
 		return true
 	}
 	rest := s.text[value.end:min(len(s.text), value.end+2)]
@@ -31,6 +31,17 @@ func (s *search) isPlainlyAssigned(value span, d *description) bool {
 		return isChain(v) || assigned && s.kind != codeFile && isNoun(v)
 	}
 	return (strength(v) >= 2 || isMarkedWord(v) && !isReference(v)) && isAlnum(v[0]) && !strings.Contains(v, ":") && !isLocation(v)
+}
+
+// isGenerated matches a token, even one whose letters happen to be pronounceable, but not a name that only ends in a few random ones.
+func isGenerated(v string) bool {
+	if len(v) < 16 {
+		return false
+	}
+	if alnumChars.holds(v) {
+		return isToken(v) || strings.Count(strings.Map(lettersOnly, v), " ") >= 3 && len(splitWords(v)) >= 3 && !isMixedCase(v)
+	}
+	return isToken(v) && (isRandom(v[len(v)/2:]) || isRandom(v[:len(v)/2]))
 }
 
 // isChain matches a passphrase of four or more words joined by dashes.
@@ -61,8 +72,7 @@ func (t term) isOneOf(words ...string) bool {
 func assignedLabel(terms []term) role {
 	at := len(terms) - 1
 	joint := termAt(terms, at)
-	assigns := joint.role == assignmentRole && joint.hash != '|' || joint.role == linkRole && joint.isOneOf("is", "是", "为")
-	if !assigns && (joint.hash != '-' || termAt(terms, at-1).role != passwordRole) {
+	if !assigns(terms) {
 		return plainRole
 	}
 	at = labelBefore(terms, at-1)
@@ -83,6 +93,26 @@ func assignedLabel(terms []term) role {
 		return secretRole
 	}
 	return plainRole
+}
+
+// assigns reports whether terms end in a colon, an equals sign, "is", or the "to" of "changed ... to".
+func assigns(terms []term) bool {
+	last := len(terms) - 1
+	switch joint := termAt(terms, last); {
+	case joint.hash == '-', joint.hash == '|':
+		return termAt(terms, last-1).role == passwordRole
+	case joint.role == assignmentRole:
+		return true
+	case joint.isOneOf("to"):
+		for i := last - 1; termAt(terms, i).isWord(); i-- {
+			if terms[i].isOneOf("changed", "set", "reset", "rotated") {
+				return true
+			}
+		}
+		return false
+	default:
+		return joint.isOneOf("is", "是", "为")
+	}
 }
 
 // predicatedLabel returns passwordRole if terms go on to say that what came before them "is the password".

@@ -68,39 +68,15 @@ func wordSet(words string) func() map[string]bool {
 
 // find returns the secrets in a document, in order.
 func find(doc document) []match {
-	// Distances are in bytes, so a file reads the same from Windows only once its extra bytes are gone.
 	original := doc.text
-	doc.text = strings.ReplaceAll(strings.TrimPrefix(original, byteOrderMark), "\r\n", "\n")
+	doc.text = withPlainLineEnds(original)
 	s := survey(doc)
 	s.eachCandidate(s.judge)
 	matches := distinct(s.withoutSyntax(s.matches))
-	if len(doc.text) < len(original) {
+	if doc.text != original {
 		restorePlaces(matches, doc.text, original)
 	}
 	return matches
-}
-
-const byteOrderMark = "\ufeff"
-
-// restorePlaces moves matches, which are in order, from a text to the original with its mark and carriage returns.
-func restorePlaces(matches []match, text, original string) {
-	advance := func(at, by int) int {
-		for ; by > 0; by-- {
-			if strings.HasPrefix(original[at:], "\r\n") {
-				at++
-			}
-			at++
-		}
-		return at
-	}
-	from, to := 0, len(original)-len(strings.TrimPrefix(original, byteOrderMark))
-	for i, m := range matches {
-		from, to = m.start, advance(to, m.start-from)
-		matches[i].start, matches[i].end = to, advance(to, m.end-m.start)
-		if m.value == text[m.start:m.end] {
-			matches[i].value = original[to:matches[i].end]
-		}
-	}
 }
 
 // survey finds what is known by its shape, and gathers the candidates for the rest.

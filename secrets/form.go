@@ -75,7 +75,7 @@ func formOf(v string) form {
 
 // isBuiltOnWords matches a short value whose letters are words, however odd its digits make it look.
 func isBuiltOnWords(v string) bool {
-	return len(v) < 28 && isMadeOfWords(strings.Map(lettersOnly, v)) && len(splitWords(v))*3 <= len(v)
+	return len(v) < 28 && isMadeOfWords(strings.Map(lettersOnly, v)) && len(splitWords(v))*4 <= len(v)+3
 }
 
 func randomFormOf(v string) form {
