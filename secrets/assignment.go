@@ -53,8 +53,8 @@ func isChain(v string) bool {
 
 // isNoun matches a word that does not end as those do that say what a password is like.
 func isNoun(v string) bool {
-	endings := strings.Fields("ed ing ly tion able ory less ive ment al ary ent ant en ete where password")
-	return consistsOf(v, isLower) && !slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(v, ending) })
+	endings := [...]string{"ed", "ing", "ly", "tion", "able", "ory", "less", "ive", "al", "ary", "ent", "ant", "en", "ete", "where", "password"}
+	return consistsOf(v, isLower) && !slices.ContainsFunc(endings[:], func(ending string) bool { return strings.HasSuffix(v, ending) })
 }
 
 // isLiteral reports whether a value in code is quoted or in a comment, and so is no name.

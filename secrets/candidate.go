@@ -37,9 +37,15 @@ func (r role) company() company {
 	return closeLabel
 }
 
-// companyOf returns the company of a word. Labels must be in order.
+// labelsBefore counts the labels that start before at. They must be in order.
+func (s *search) labelsBefore(at int) int {
+	n, _ := slices.BinarySearchFunc(s.labels, at, func(l label, at int) int { return l.start - at })
+	return n
+}
+
+// companyOf returns the company of a word.
 func (s *search) companyOf(word span) company {
-	next, _ := slices.BinarySearchFunc(s.labels, word.end, func(l label, at int) int { return l.start - at })
+	next := s.labelsBefore(word.end)
 	with := noLabel
 	if next < len(s.labels) && s.labels[next].start-word.end < reachBefore {
 		if with = someLabel; s.labels[next].start-word.end < reachPlain {
@@ -266,7 +272,7 @@ func (s *search) wordsSuit(value span, with company) bool {
 
 // followsLabel reports whether nothing but a mark or two lies between a password's label and at.
 func (s *search) followsLabel(at int) bool {
-	next, _ := slices.BinarySearchFunc(s.labels, at+1, func(l label, at int) int { return l.start - at })
+	next := s.labelsBefore(at + 1)
 	return next > 0 && s.labels[next-1].role == passwordRole && s.labels[next-1].end <= at && at-s.labels[next-1].end <= 8
 }
 

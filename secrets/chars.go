@@ -5,12 +5,21 @@ import "strings"
 // charset is a set of bytes.
 type charset [256]bool
 
-// charsetOf returns the letters and digits of ASCII, and extra.
-func charsetOf(extra string) (set charset) {
-	for c := range set {
-		set[c] = isAlnum(byte(c)) || strings.IndexByte(extra, byte(c)) >= 0
+func exactly(members string) (set charset) {
+	for i := range len(members) {
+		set[members[i]] = true
 	}
 	return set
+}
+
+const (
+	smallLetters = "abcdefghijklmnopqrstuvwxyz"
+	numerals     = "0123456789"
+)
+
+// charsetOf returns the letters and digits of ASCII, and extra.
+func charsetOf(extra string) charset {
+	return exactly(smallLetters + "ABCDEFGHIJKLMNOPQRSTUVWXYZ" + numerals + extra)
 }
 
 const passwordSymbols = "!@#$%^&*?+~"
@@ -21,12 +30,8 @@ var (
 	base64Chars  = charsetOf("+/_-")
 	paddedBase64 = charsetOf("+/=")
 
-	digitsAndSymbols = func() (set charset) {
-		for _, c := range "0123456789" + passwordSymbols {
-			set[c] = true
-		}
-		return set
-	}()
+	hexChars         = exactly(numerals + "abcdefABCDEF")
+	digitsAndSymbols = exactly(numerals + passwordSymbols)
 )
 
 // end returns where the run of set's bytes that covers at ends.
@@ -91,13 +96,6 @@ func consistsOf(v string, member func(byte) bool) bool {
 }
 
 func isDigits(v string) bool { return consistsOf(v, isDigit) }
-
-var hexChars = func() (set charset) {
-	for _, c := range "0123456789abcdefABCDEF" {
-		set[c] = true
-	}
-	return set
-}()
 
 func isHex(v string) bool { return v != "" && hexChars.holds(v) }
 

@@ -72,7 +72,7 @@ func find(doc document) []match {
 	doc.text = withPlainLineEnds(original)
 	s := survey(doc)
 	s.eachCandidate(s.judge)
-	matches := distinct(s.withoutSyntax(s.matches))
+	matches := distinct(s.withoutSyntax())
 	if doc.text != original {
 		restorePlaces(matches, doc.text, original)
 	}

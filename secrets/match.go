@@ -29,8 +29,9 @@ func distinct(matches []match) []match {
 	return kept
 }
 
-// withoutSyntax sorts matches, and drops each that is only another with the quotes, tags or separators around it.
-func (s *search) withoutSyntax(matches []match) []match {
+// withoutSyntax sorts the matches, and drops each that is only another with the quotes, tags or separators around it.
+func (s *search) withoutSyntax() []match {
+	matches := s.matches
 	slices.SortStableFunc(matches, func(a, b match) int { return cmp.Or(a.start-b.start, b.end-a.end) })
 	var kept []match
 	for i, m := range matches {

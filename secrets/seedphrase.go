@@ -37,12 +37,7 @@ func (s *search) labelledSeedPhrase(at int) {
 	}
 }
 
-var smallWords = func() (set charset) {
-	for c := range set {
-		set[c] = c == ' ' || isLower(byte(c))
-	}
-	return set
-}()
+var smallWords = exactly(smallLetters + " ")
 
 // bareSeedPhrases looks in each long run of small letters and spaces. It tries a word
 // every so often, in steps too short to miss a phrase, and reads on from one that is in the list.

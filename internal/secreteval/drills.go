@@ -13,7 +13,10 @@ import (
 //go:embed testdata/drills.txtar
 var grammar []byte
 
-var choice = regexp.MustCompile(`‹[\w-]+›`)
+var (
+	choice = regexp.MustCompile(`‹[\w-]+›`)
+	signs  = strings.NewReplacer("↵", "\n", "∅", "")
+)
 
 // Drills returns n cases drawn from a grammar. They teach the ordinary ways of writing a credential or
 // something harmless, each of which the sets, being made of hard cases, hold only a few times.
@@ -26,7 +29,7 @@ func Drills(n int, seed uint64) (cases []Case) {
 	derive = func(name string) string { return choice.ReplaceAllStringFunc(pick(random, rules[name]), derive) }
 	for i := range n {
 		path, text, _ := strings.Cut(derive("‹file›"), " ")
-		c := newCase(path, strings.NewReplacer("↵", "\n", "∅", "", "·", "").Replace(text)+"\n", random)
+		c := newCase(path, signs.Replace(text)+"\n", random)
 		c.Name = fmt.Sprint("drill/", i)
 		cases = append(cases, c)
 	}

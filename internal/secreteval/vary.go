@@ -2,7 +2,6 @@ package secreteval
 
 import (
 	"math/rand/v2"
-	"slices"
 	"strings"
 )
 
@@ -10,7 +9,6 @@ import (
 // a secret gives way to another of its kind, a word to one that means the same, and other text comes around it.
 func Vary(cases []Case, seed uint64) {
 	random := rand.New(rand.NewPCG(seed, 2))
-	originals := slices.Clone(cases)
 	var values [valueKinds][]string
 	var clean []Case
 	for _, c := range cases {
@@ -22,7 +20,7 @@ func Vary(cases []Case, seed uint64) {
 			clean = append(clean, c)
 		}
 	}
-	for i, c := range originals {
+	for i, c := range cases {
 		var marked strings.Builder
 		at := 0
 		for _, s := range c.Spans {
