@@ -60,8 +60,7 @@ func isNoun(v string) bool {
 // isLiteral reports whether a value in code is quoted or in a comment, and so is no name.
 func (s *search) isLiteral(value span) bool {
 	lead := s.text[lineStart(s.text, value.start):value.start]
-	indented := strings.TrimLeft(lead, " \t")
-	return lead != "" && isQuote(lead[len(lead)-1]) || strings.HasPrefix(indented, "# ") || strings.HasPrefix(indented, "// ")
+	return lead != "" && isQuote(lead[len(lead)-1]) || strings.Contains(lead, "# ") || strings.Contains(lead, "// ")
 }
 
 func (t term) isOneOf(words ...string) bool {
@@ -84,15 +83,22 @@ func assignedLabel(terms []term) role {
 	case label.isOneOf("passwords") || label.isOneOf("pass") && joint.hash != '=':
 	case label.role == passwordRole:
 		return passwordRole
-	case qualifier.role == identifierRole || qualifier.role == plainQualifierRole:
-	case label.isOneOf("token"):
-		if !qualifier.isWord() || qualifier.isOneOf("my", "your") || roles(secretQualifierRole, keyRole, grammarRole, entryRole).has(qualifier.role) {
-			return secretRole
-		}
-	case label.role == secretRole, label.isOneOf("key") && (roles(secretQualifierRole, secretRole).has(qualifier.role) || qualifier.isOneOf("my", "your")):
+	case label.isOneOf("secret", "恢复码") && !qualifier.isOneOf("existing"): // unlike a token or a key, a page's or a session's is no id
+		return secretRole
+	case makesIdentifier(qualifier):
+	case label.role == secretRole:
+		return secretRole
+	case label.isOneOf("key") && (label.joined && label.capitals || roles(secretQualifierRole, secretRole).has(qualifier.role) || qualifier.isOneOf("my", "your")):
 		return secretRole
 	}
 	return plainRole
+}
+
+// makesIdentifier matches the words after which a token or a key is no credential. Those of a cluster, a channel or a project are.
+func makesIdentifier(qualifier term) bool {
+	return qualifier.role == plainQualifierRole && !qualifier.isOneOf("project") || qualifier.isOneOf(
+		"page", "doc", "document", "file", "image", "message", "event", "job", "build", "trace", "request", "issue",
+		"contract", "mint", "hash", "index", "host", "input", "max", "文档")
 }
 
 // assigns reports whether terms end in a colon, an equals sign, "is", or the "to" of "changed ... to".
@@ -153,10 +159,12 @@ func labelBefore(terms []term, at int) int {
 
 // isNameOfSomethingElse matches a label that is part of a path, of 1Password or publicKeyToken, or of "the ticket for the password".
 func isNameOfSomethingElse(terms []term, at int) bool {
+	isPassword := termAt(terms, at).role == passwordRole // after a slash, it is that of "user/password"
 	for termAt(terms, at).joined {
 		at--
 	}
-	if first := termAt(terms, at); termAt(terms, at-1).hash == '/' || first.role == numberRole || first.isOneOf("public", "hashed") {
+	inPath := !isPassword && termAt(terms, at-1).hash == '/' && termAt(terms, at-2).isWord()
+	if first := termAt(terms, at); inPath || first.role == numberRole || first.isOneOf("public", "hashed") {
 		return true
 	}
 	for i := at - 1; i >= max(1, at-4) && terms[i].isWord(); i-- {

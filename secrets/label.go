@@ -16,6 +16,9 @@ type label struct {
 func indexLabels(index *keywordIndex) {
 	literal := func(word string, r role) {
 		index.add(word, func(s *search, at int) { s.noteLabel(label{at, at + len(word), r}) })
+		if word[0] >= utf8.RuneSelf {
+			addEncodedLabel(index, word)
+		}
 	}
 	// These start too many other words, or do not read as one.
 	literal(" pat ", keyRole)
@@ -30,8 +33,8 @@ func indexLabels(index *keywordIndex) {
 		for word := range strings.FieldsSeq(vocabulary[r]) {
 			if word[0] < utf8.RuneSelf {
 				english = append(english, word)
-			} else if literal(word, r); r == passwordRole || r == secretRole {
-				addEncodedLabel(index, word)
+			} else {
+				literal(word, r)
 			}
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"encoding/pem"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -55,6 +56,25 @@ func TestExemptionsHideNoSecret(t *testing.T) {
 	} {
 		if len(scan("NOTE.MD", fake(strings.Replace(line, "VALUE", "wang{{digits:6}}", 1))+"\n")) == 0 {
 			t.Errorf("nothing is found in %q", line)
+		}
+	}
+}
+
+// What leads up to a label or a key, and how the label is encoded, make no difference.
+func TestNoLeadInHidesASecret(t *testing.T) {
+	for _, file := range []string{
+		"a.md user/pass{{}}word: tiger{{digits:4}}", "a.md wifi / pass{{}}word: tiger{{digits:4}}", "a.js // pass{{}}word: tiger{{digits:4}}", "a.js x(); // tok{{}}en: {{hex:32}}",
+		"a.sh SESSION_SEC{{}}RET={{hex:32}}", "a.md site sec{{}}ret: {{hex:32}}", "a.sh PROJECT_TOK{{}}EN={{alnum:32}}",
+		"a.md cluster tok{{}}en: {{alnum:32}}", "a.sh EMAIL_K{{}}EY={{alnum:32}}", "a.md re_{{alnum:8}}_{{alnum:24}}", "a.json ['re_{{alnum:8}}_{{alnum:24}}']",
+	} {
+		if name, content, _ := strings.Cut(fake(file), " "); len(scan(name, content+"\n")) == 0 {
+			t.Errorf("nothing is found in %q", file)
+		}
+	}
+	for _, line := range []string{"恢复{{}}码：{{hex:32}}", "密 {{}}码：tiger{{digits:4}}", "凭{{}}证：{{hex:32}}", "账{{}}号：admin/Tiger#{{digits:4}}"} {
+		gbk, _ := simplifiedchinese.GBK.NewEncoder().String(fake(line) + "\n")
+		if len(scan("a.txt", gbk)) == 0 || len(scan("a.json", strconv.QuoteToASCII(fake(line)))) == 0 {
+			t.Errorf("nothing is found in %q, once encoded", line)
 		}
 	}
 }

@@ -72,7 +72,7 @@ func ownRules() []*rule {
 		token("stream-key", "rtmp://,rtmps://", `rtmps?://[^/\s]+/\w+/([\w-]{20,})`),
 		token("oauth-token", `"refresh","access"`, `"(?:refresh|access)": ?"([\w./-]{24,})"`),
 		token(labelledRule, ".connect(", `\.connect\(['"]\w+://[^'"\n]+['"], *['"](\w{12,})['"]`),
-		token("oauth-token", " re_,=re_,\"re_,`re_", `\b(re_[A-Za-z0-9]{6,10}_[A-Za-z0-9]{20,})`), // Resend
+		token("oauth-token", "re_", `\b(re_[A-Za-z0-9]{6,10}_[A-Za-z0-9]{20,})`), // Resend
 		token("oauth-token", "pat-", `\bpat-[a-z]{2}\d-([0-9a-f-]{36})`),
 		token("private-key", "keypair", `(?i)keypair\.\w+\((?:[\w.]+\()?['"](\w{64,})`),
 		{id: passwordRule, keywords: []string{"app-specific", "app_specific"}, pattern: `\b((?:[a-z]{4}-){3}[a-z]{4})\b`, accept: isDrawnGroups},

@@ -9,10 +9,11 @@ import (
 
 // term is a unit of the text around a value: a word or part of a name, a Chinese word or character, or a mark.
 type term struct {
-	hash   uint32
-	at     int32
-	role   role
-	joined bool // it continues the name before it, as "key" does in api_key
+	hash     uint32
+	at       int32
+	role     role
+	joined   bool // it continues the name before it, as "key" does in api_key
+	capitals bool
 }
 
 func (t term) isWord() bool { return t.role < generatedRole }
@@ -89,7 +90,7 @@ func appendName(terms []term, words *lexicon, text string, start int) ([]term, i
 			terms[last].hash, terms[last].role = uint32(r), r
 			return
 		}
-		terms = append(terms, term{hash, int32(at), r, at > start})
+		terms = append(terms, term{hash, int32(at), r, at > start, at+1 < len(text) && isUpper(text[at]) && isUpper(text[at+1])})
 	}
 	for at := start; ; at++ {
 		end := alnumChars.end(text, at)
