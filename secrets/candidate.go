@@ -204,13 +204,19 @@ func (s *search) proposeGroups(at, until int) int {
 // propose keeps a value for judging, if it could be a secret in such company.
 func (s *search) propose(value span, with company) {
 	v, rest := s.text[value.start:value.end], s.text[value.end:]
-	if len(v) < 4 || with < afterPassword && s.isAssignedToID(value.start) || !s.suits(value, with) {
+	if len(v) < 4 || with < afterPassword && s.isAssignedToID(value.start) || s.isAllowance(value) || !s.suits(value, with) {
 		return
 	}
 	cutShort := strings.HasPrefix(rest, "…") || strings.HasPrefix(rest, "•")
 	if !cutShort && !isMasked(v) && !isReference(v) && !isLocation(v) && !isPublic(v) && (!isDate(v) || with >= nearPassword && isDigits(v)) {
 		s.candidates = append(s.candidates, value)
 	}
+}
+
+// isAllowance matches a Digest as an allow list stores it, whatever the words in the path beside it.
+func (s *search) isAllowance(value span) bool {
+	v := s.text[value.start:value.end]
+	return len(v) == 32 && strings.HasSuffix(s.text[:value.start], "\nallow ") && strings.HasPrefix(s.text[value.end:], ` "`) && isHex(v)
 }
 
 // isAssignedToID matches "request_id": and its like, of which logs and lockfiles have a great many.

@@ -91,6 +91,17 @@ func TestOrdinaryMarkdownIsLeftAlone(t *testing.T) {
 	}
 }
 
+// If one of these were found, allowing a finding would hold back the file that records it.
+func TestAllowancesAreLeftAlone(t *testing.T) {
+	for i := range 2000 {
+		name := []string{"USER.md", "notes/passwords.md", "api_key.txt", "密码.md"}[i%4]
+		digest := secreteval.Expand("{{hex:32}}", rand.New(rand.NewPCG(uint64(i), 5)))
+		if found := scan(".openclaw-ws", "# Written by `openclaw ws`. It travels with the backup.\nversion 1\n"+strings.Repeat("allow "+digest+" "+strconv.Quote(name)+"\n", 1+i%3)); len(found) > 0 {
+			t.Fatalf("%s: %v", name, found)
+		}
+	}
+}
+
 func wrapped(data []byte) string {
 	return string(pem.EncodeToMemory(&pem.Block{Type: "ATTACHMENT", Bytes: data}))
 }
