@@ -36,7 +36,7 @@ func (a *app) runList(context.Context, []string) error {
 		name := w.Agent + map[bool]string{true: " (default)"}[w.Default] + map[bool]string{true: " (no agent)"}[w.Unlisted]
 		rows = append(rows, []string{name, w.Path, string(w.Access), yes[w.Sandboxed || w.SandboxSessions], yes[initialised]})
 	}
-	ui.Emit(a.ui, document)
+	a.ui.Emit(document)
 	a.ui.Table([]string{"AGENT", "WORKSPACE", "ACCESS", "SANDBOX", "BACKED UP"}, rows)
 	return nil
 }
@@ -63,7 +63,7 @@ func (a *app) contextCommand() *cobra.Command {
 		if document.Notes, err = w.NotesOf(now.AddDate(0, 0, -1), now); err != nil {
 			return err
 		}
-		if ui.Emit(a.ui, document); stats {
+		if a.ui.Emit(document); stats {
 			a.printBudget(document.Files, w.Limits.Total)
 		} else {
 			a.printContext(document)

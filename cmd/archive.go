@@ -48,7 +48,7 @@ func (a *app) runArchive(ctx context.Context, w workspace.Workspace, output stri
 	if err != nil {
 		return err
 	}
-	ui.Emit(a.ui, made)
+	a.ui.Emit(made)
 	a.ui.Done("wrote " + text.Count(made.Files, "file") + " to " + made.File)
 	a.held(made.Held)
 	return outcome(&backup.Result{Held: made.Held})
@@ -63,7 +63,7 @@ func (a *app) runUnpack(ctx context.Context, w workspace.Workspace, file, maxSiz
 	if err != nil {
 		return err
 	}
-	ui.Emit(a.ui, restored)
+	a.ui.Emit(restored)
 	if a.ui.Done(text.Count(restored.Files, "file") + " restored to " + w.Path); restored.SetAside != "" {
 		a.ui.Important(ui.Plain.Of("  What was there has been set aside in " + restored.SetAside))
 	}

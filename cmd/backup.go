@@ -6,7 +6,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"openclaw-ws/openclaw/cmd/ui"
 	"openclaw-ws/openclaw/internal/text"
 	"openclaw-ws/openclaw/workspace"
 	"openclaw-ws/openclaw/workspace/backup"
@@ -22,7 +21,7 @@ func forEach[T any](a *app, job func(workspace.Workspace) (T, *backup.Result)) e
 	for i, w := range targets {
 		documents[i], results[i] = job(w)
 	}
-	ui.Emit(a.ui, workspaces[T]{documents})
+	a.ui.Emit(workspaces[T]{documents})
 	return outcome(results...)
 }
 

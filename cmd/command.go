@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"openclaw-ws/openclaw/internal/fault"
 	"openclaw-ws/openclaw/workspace"
@@ -100,5 +101,22 @@ func (a *app) complete(candidates func(workspace.Workspace) []string) cobra.Comp
 			}
 		}
 		return fitting, cobra.ShellCompDirectiveNoFileComp
+	}
+}
+
+// plainSwitch hides that a flag is a boolean, for which pflag's help would add [=true|false].
+type plainSwitch struct{ pflag.Value }
+
+// showSwitchesPlainly keeps the help of a command, and of all below it, to the flags' names.
+func showSwitchesPlainly(c *cobra.Command) {
+	for _, flags := range []*pflag.FlagSet{c.LocalFlags(), c.InheritedFlags()} {
+		flags.VisitAll(func(flag *pflag.Flag) {
+			if flag.Value.Type() == "bool" {
+				flag.Value = plainSwitch{flag.Value}
+			}
+		})
+	}
+	for _, below := range c.Commands() {
+		showSwitchesPlainly(below)
 	}
 }

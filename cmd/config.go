@@ -56,7 +56,7 @@ func (a *app) runGet(_ context.Context, args []string) error {
 	} else if !config.IsOurs(key) {
 		value = maskSettings(key, value)
 	}
-	ui.Emit(a.ui, configDocument{key, json.RawMessage(value)})
+	a.ui.Emit(configDocument{key, json.RawMessage(value)})
 	_ = json.Unmarshal([]byte(value), &value) // a string is printed bare, and all else as JSON
 	a.ui.Important(ui.Plain.Of(value))
 	return nil
@@ -101,7 +101,7 @@ func (a *app) runUnset(ctx context.Context, args []string) error {
 }
 
 func (a *app) reportEdit(key, done string) {
-	ui.Emit(a.ui, struct {
+	a.ui.Emit(struct {
 		Key string `json:"key"`
 	}{key})
 	a.ui.Done(done)

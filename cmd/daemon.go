@@ -16,7 +16,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"openclaw-ws/openclaw/cmd/ui"
 	"openclaw-ws/openclaw/internal/fault"
 	"openclaw-ws/openclaw/scheduler"
 	"openclaw-ws/openclaw/workspace"
@@ -78,7 +77,7 @@ func (a *app) runDaemon(ctx context.Context, typed string, sync bool) error {
 	d.log = scheduler.NewLog(dir, log)
 	err = (&scheduler.Daemon{Spec: spec, Dir: dir, Tasks: d.tasks, Alert: d.alert, AllGood: d.ping, Log: d.log}).Run(ctx)
 	if err == nil {
-		ui.Emit(a.ui, scheduler.Check(dir, time.Now()))
+		a.ui.Emit(scheduler.Check(dir, time.Now()))
 	}
 	return err
 }

@@ -38,7 +38,7 @@ func (a *app) runLog(ctx context.Context, w workspace.Workspace, o backup.LogOpt
 	if err != nil {
 		return err
 	}
-	ui.Emit(a.ui, struct {
+	a.ui.Emit(struct {
 		Commits []backup.LogEntry `json:"commits"`
 		More    bool              `json:"more"`
 	}{entries, more})
@@ -105,7 +105,7 @@ func (a *app) runDiff(ctx context.Context, w workspace.Workspace, revisions, pat
 	if err != nil {
 		return err
 	}
-	ui.Emit(a.ui, struct {
+	a.ui.Emit(struct {
 		Files []backup.FileDiff `json:"files"`
 	}{diffs})
 	styles := map[byte]ui.Style{'+': ui.Green, '-': ui.Red, '@': ui.Cyan}

@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"openclaw-ws/openclaw/cmd/ui"
 	"openclaw-ws/openclaw/internal/fault"
 	"openclaw-ws/openclaw/scheduler"
 	"openclaw-ws/openclaw/templates"
@@ -125,6 +124,6 @@ func (a *app) runInit(ctx context.Context, o initOptions) error {
 		a.ui.Notice("backups are not scheduled yet", "run `openclaw ws schedule enable`")
 	}
 	document.Workspaces = results
-	ui.Emit(a.ui, document)
+	a.ui.Emit(document)
 	return outcome(results...)
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
-	"openclaw-ws/openclaw/cmd/ui"
 	"openclaw-ws/openclaw/internal/disk"
 	"openclaw-ws/openclaw/internal/fault"
 	"openclaw-ws/openclaw/internal/text"
@@ -50,7 +49,7 @@ func (a *app) runRemember(ctx context.Context, w workspace.Workspace, args []str
 	}
 	name, err := w.Remember(ctx, a.Host.DataDir(), entry)
 	if err == nil {
-		ui.Emit(a.ui, pathDocument{name})
+		a.ui.Emit(pathDocument{name})
 		a.ui.Done("added to " + name)
 	}
 	return err
@@ -73,7 +72,7 @@ func (a *app) runShowNotes(_ context.Context, w workspace.Workspace, args []stri
 	if err != nil {
 		return err
 	}
-	if ui.Emit(a.ui, notesDocument{notes}); len(notes) == 0 {
+	if a.ui.Emit(notesDocument{notes}); len(notes) == 0 {
 		a.ui.Notice("there is no note for "+day.Format("2006-01-02"), "`openclaw ws memory list` shows the days")
 	}
 	for _, note := range notes {
@@ -87,7 +86,7 @@ func (a *app) runListNotes(_ context.Context, w workspace.Workspace, _ []string)
 	if err != nil {
 		return err
 	}
-	ui.Emit(a.ui, notesDocument{notes})
+	a.ui.Emit(notesDocument{notes})
 	rows := make([][]string, len(notes))
 	for i, note := range notes {
 		rows[i] = []string{note.Date, note.Path, humanize.IBytes(uint64(note.Size))}

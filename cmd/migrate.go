@@ -51,7 +51,7 @@ func (a *app) runMigrate(ctx context.Context, url string, o backup.MigrateOption
 	if err != nil {
 		return err
 	}
-	ui.Emit(a.ui, workspaces[*backup.Migrated]{all})
+	a.ui.Emit(workspaces[*backup.Migrated]{all})
 	if all[0].Error == nil {
 		a.ui.Text("Not part of a backup, so set these up again: the config (openclaw.json), credentials and chat sessions.")
 		if spec != "" && !a.scheduleHealth().Running && a.confirm("The old machine backed up on the schedule \""+spec+"\". Do so here too?") {

@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"openclaw-ws/openclaw/cmd/ui"
 	"openclaw-ws/openclaw/internal/disk"
 	"openclaw-ws/openclaw/internal/fault"
 	"openclaw-ws/openclaw/internal/host"
@@ -43,7 +42,7 @@ func (a *app) runPlugin(_ context.Context, args []string) error {
 			return err
 		}
 	}
-	ui.Emit(a.ui, pathDocument{dir})
+	a.ui.Emit(pathDocument{dir})
 	a.ui.Done("wrote the plugin to " + dir)
 	a.ui.Text("Install it with: openclaw plugins install " + text.ShellQuote(dir) + " --force --accept-capabilities")
 	return nil

@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"openclaw-ws/openclaw/cmd/ui"
 	"openclaw-ws/openclaw/gitops/remote"
 	"openclaw-ws/openclaw/internal/fault"
 	"openclaw-ws/openclaw/workspace"
@@ -46,7 +45,7 @@ func (a *app) runRemoteShow(_ context.Context, w workspace.Workspace, _ []string
 	if err != nil {
 		return err
 	}
-	ui.Emit(a.ui, struct {
+	a.ui.Emit(struct {
 		Agent  string `json:"agent"`
 		Remote string `json:"remote"`
 		Branch string `json:"branch"`
@@ -75,7 +74,7 @@ func (a *app) runRemoteSet(ctx context.Context, w workspace.Workspace, url strin
 		}
 		a.problems(r)
 	}
-	ui.Emit(a.ui, workspaces[*backup.Result]{results})
+	a.ui.Emit(workspaces[*backup.Result]{results})
 	return outcome(results...)
 }
 
@@ -115,7 +114,7 @@ func (a *app) runLogin(w workspace.Workspace, url, user string) error {
 	if err != nil {
 		return err
 	}
-	ui.Emit(a.ui, loginDocument{address.Origin(), true, file})
+	a.ui.Emit(loginDocument{address.Origin(), true, file})
 	if file != "" {
 		a.ui.Done("there is no keyring here, so the token for " + address.Origin() + " is in the private file " + file)
 	} else {
@@ -133,7 +132,7 @@ func (a *app) runLogout(_ context.Context, w workspace.Workspace, args []string)
 	if err != nil {
 		return err
 	}
-	if ui.Emit(a.ui, loginDocument{Origin: address.Origin()}); had {
+	if a.ui.Emit(loginDocument{Origin: address.Origin()}); had {
 		a.ui.Done("forgot the token for " + address.Origin())
 	} else {
 		a.ui.Text("no token was saved for " + address.Origin())

@@ -31,7 +31,7 @@ func outcome(results ...*backup.Result) error {
 
 // conclude reports a job in one workspace. done is the line for its success.
 func (a *app) conclude(r *backup.Result, done string) error {
-	ui.Emit(a.ui, workspaces[*backup.Result]{[]*backup.Result{r}})
+	a.ui.Emit(workspaces[*backup.Result]{[]*backup.Result{r}})
 	if r.Error == nil {
 		a.ui.Done(done)
 	}

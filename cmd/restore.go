@@ -6,7 +6,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"openclaw-ws/openclaw/cmd/ui"
 	"openclaw-ws/openclaw/internal/host"
 	"openclaw-ws/openclaw/workspace"
 	"openclaw-ws/openclaw/workspace/backup"
@@ -45,7 +44,7 @@ func (a *app) runRestore(ctx context.Context, w workspace.Workspace, o backup.Re
 	if err != nil {
 		return err
 	}
-	ui.Emit(a.ui, workspaces[*backup.Restored]{[]*backup.Restored{r}})
+	a.ui.Emit(workspaces[*backup.Restored]{[]*backup.Restored{r}})
 	switch {
 	case len(r.Written) > 0 && o.DryRun:
 		a.ui.Text("would restore " + backup.Summary(r.Written) + " from " + r.From[:10])

@@ -15,7 +15,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"openclaw-ws/openclaw/cmd/ui"
 	"openclaw-ws/openclaw/internal/fault"
 	"openclaw-ws/openclaw/secrets"
 	"openclaw-ws/openclaw/workspace/backup"
@@ -105,7 +104,7 @@ func (a *app) exit(err error, command *cobra.Command) int {
 		problem = &fault.Problem{Message: "interrupted", Remedy: "run it again to carry on"}
 	}
 	problem.Message = secrets.Mask("", problem.Message) // it may repeat an argument
-	ui.Emit(a.ui, struct {
+	a.ui.Emit(struct {
 		Error *fault.Problem `json:"error"`
 	}{problem})
 	a.ui.Error(problem.Message, problem.Remedy)
@@ -113,7 +112,11 @@ func (a *app) exit(err error, command *cobra.Command) int {
 }
 
 // Trees returns the commands under each of the program's two names, for the manual.
-func Trees() (openclaw, standalone *cobra.Command) { return newApp().root(), newApp().standalone() }
+func Trees() (openclaw, standalone *cobra.Command) {
+	openclaw, standalone = newApp().root(), newApp().standalone()
+	showSwitchesPlainly(openclaw)
+	return openclaw, standalone
+}
 
 func (a *app) root() *cobra.Command {
 	root := a.top(group("openclaw", "Back up, restore and move an OpenClaw agent's workspace",
@@ -134,6 +137,11 @@ func (a *app) top(root *cobra.Command) *cobra.Command {
 	flags.BoolVar(&a.ui.JSON, "json", false, "print one JSON document")
 	flags.BoolVarP(&a.ui.Quiet, "quiet", "q", false, "print only problems")
 	flags.StringVar(&a.profile, "profile", "", "use the OpenClaw profile `NAME`")
+	usage := root.UsageFunc()
+	root.SetUsageFunc(func(c *cobra.Command) error {
+		showSwitchesPlainly(c)
+		return usage(c)
+	})
 	return root
 }
 

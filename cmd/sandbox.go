@@ -10,7 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"openclaw-ws/openclaw/cmd/ui"
 	"openclaw-ws/openclaw/internal/host"
 	"openclaw-ws/openclaw/workspace"
 	"openclaw-ws/openclaw/workspace/sandbox"
@@ -37,7 +36,7 @@ func (a *app) runCreateSandbox(ctx context.Context, w workspace.Workspace, args 
 	}
 	dir, err := sandbox.Create(ctx, w, session)
 	if err == nil {
-		ui.Emit(a.ui, sessionDocument{session, dir})
+		a.ui.Emit(sessionDocument{session, dir})
 		a.ui.Text(dir)
 	}
 	return err
@@ -48,7 +47,7 @@ func (a *app) runListSandboxes(_ context.Context, w workspace.Workspace, _ []str
 	if err != nil {
 		return err
 	}
-	ui.Emit(a.ui, struct {
+	a.ui.Emit(struct {
 		Sandboxes []sandbox.Sandbox `json:"sandboxes"`
 	}{sandboxes})
 	rows := make([][]string, len(sandboxes))
@@ -65,7 +64,7 @@ func (a *app) runRemoveSandbox(_ context.Context, w workspace.Workspace, args []
 	}
 	err := sandbox.Remove(w, args[0])
 	if err == nil {
-		ui.Emit(a.ui, sessionDocument{Session: args[0]})
+		a.ui.Emit(sessionDocument{Session: args[0]})
 		a.ui.Done("removed the sandbox " + args[0])
 	}
 	return err
@@ -115,7 +114,7 @@ func (a *app) runFileRead(target *sandbox.Target, args []string) error {
 	var content strings.Builder
 	err := target.Read(&content)
 	if err == nil {
-		ui.Emit(a.ui, struct {
+		a.ui.Emit(struct {
 			pathDocument
 			Content string `json:"content"`
 		}{pathDocument{args[0]}, content.String()})
@@ -130,7 +129,7 @@ func (a *app) runFileWrite(target *sandbox.Target, args []string) error {
 	}
 	err := target.Write(content)
 	if err == nil {
-		ui.Emit(a.ui, pathDocument{args[0]})
+		a.ui.Emit(pathDocument{args[0]})
 		a.ui.Done(fmt.Sprint("wrote ", args[0]))
 	}
 	return err
@@ -141,7 +140,7 @@ func (a *app) runFileList(target *sandbox.Target, _ []string) error {
 	if err != nil {
 		return err
 	}
-	ui.Emit(a.ui, struct {
+	a.ui.Emit(struct {
 		Entries []string `json:"entries"`
 	}{names})
 	for _, name := range names {

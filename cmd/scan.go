@@ -49,7 +49,7 @@ func (a *app) scan(ctx context.Context, w workspace.Workspace, paths []string, o
 }
 
 func (a *app) reportScan(w workspace.Workspace, scan *backup.Scan, o scanOptions) error {
-	ui.Emit(a.ui, scan)
+	a.ui.Emit(scan)
 	for _, f := range scan.Findings {
 		line := []ui.Span{ui.Bold.Of(f.Place()), ui.Plain.Of("  " + f.Rule + "  "), ui.Dim.Of(f.Fingerprint)}
 		if f.Pushed != nil && *f.Pushed {

@@ -83,7 +83,7 @@ func (a *app) runEnable(ctx context.Context, typed string, sync bool) error {
 	if err != nil {
 		return err
 	}
-	ui.Emit(a.ui, struct {
+	a.ui.Emit(struct {
 		scheduler.Health
 		Warnings []fault.Problem `json:"warnings"`
 	}{a.scheduleHealth(), append([]fault.Problem{}, warnings...)})
@@ -159,7 +159,7 @@ func (a *app) runDisable(ctx context.Context, _ []string) error {
 	if err != nil {
 		return err
 	}
-	ui.Emit(a.ui, a.scheduleHealth())
+	a.ui.Emit(a.scheduleHealth())
 	if a.ui.Done("no schedule is installed"); stillRunning {
 		a.ui.Notice("a `ws schedule run` that was started by hand is still running", "stop it where it was started")
 	}
@@ -168,7 +168,7 @@ func (a *app) runDisable(ctx context.Context, _ []string) error {
 
 func (a *app) runScheduleStatus(context.Context, []string) error {
 	health := a.scheduleHealth()
-	ui.Emit(a.ui, health)
+	a.ui.Emit(health)
 	if a.field("Schedule", ui.Plain.Of(describeSchedule(health))); health.Spec != "" {
 		a.field("Last run", ui.Plain.Of(ago(health.LastRun)))
 		a.printNextRuns(health)

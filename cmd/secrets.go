@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"openclaw-ws/openclaw/cmd/ui"
 	"openclaw-ws/openclaw/secrets/keyring"
 	"openclaw-ws/openclaw/workspace"
 )
@@ -52,7 +51,7 @@ func (a *app) runAllow(ctx context.Context, w workspace.Workspace, fingerprints 
 		document.Allowed = append(document.Allowed, name)
 		a.ui.Done("that value is allowed in " + name + ", and will be backed up in the clear")
 	}
-	ui.Emit(a.ui, document)
+	a.ui.Emit(document)
 	return nil
 }
 
@@ -62,7 +61,7 @@ func (a *app) runMove(ctx context.Context, w workspace.Workspace, fingerprint, n
 	}
 	moved, err := a.Move(ctx, w, strings.ToLower(fingerprint), name)
 	if err == nil {
-		ui.Emit(a.ui, moved)
+		a.ui.Emit(moved)
 		a.ui.Done(fmt.Sprintf("the value is in the keyring as %s, and %s now says ${%[1]s}", moved.Name, moved.Path))
 		a.ui.Notice("the keyring is not part of the backup", "read the value with `openclaw ws secrets get "+moved.Name+"`, or pass it on with `openclaw ws secrets exec`")
 	}
@@ -82,7 +81,7 @@ func (a *app) namedSecret(h help, run func(name string) (string, error)) *cobra.
 		}
 		value, err := run(args[0])
 		if err == nil {
-			ui.Emit(a.ui, secretDocument{args[0], value})
+			a.ui.Emit(secretDocument{args[0], value})
 		}
 		return err
 	})
@@ -120,7 +119,7 @@ func (a *app) runSecretList(context.Context, []string) error {
 	if err != nil {
 		return err
 	}
-	ui.Emit(a.ui, struct {
+	a.ui.Emit(struct {
 		Secrets []string `json:"secrets"`
 	}{names})
 	for _, name := range names {

@@ -111,7 +111,7 @@ func (a *app) scaffold(w workspace.Workspace, options workspace.Scaffold, regene
 		}
 	}
 	if err == nil {
-		ui.Emit(a.ui, document)
+		a.ui.Emit(document)
 	}
 	return err
 }
@@ -154,6 +154,6 @@ func (a *app) runCheck(w workspace.Workspace) (verdict error) {
 			a.ui.Important(ui.Yellow.Of("⚠"), ui.Plain.Of(" "+warning))
 		}
 	}
-	ui.Emit(a.ui, document)
+	a.ui.Emit(document)
 	return verdict
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"openclaw-ws/openclaw/cmd/ui"
 	"openclaw-ws/openclaw/internal/disk"
 	"openclaw-ws/openclaw/internal/text"
 	"openclaw-ws/openclaw/workspace"
@@ -28,7 +27,7 @@ func (a *app) skillsCommand() *cobra.Command {
 		}
 		skill, err := w.NewSkill(args[0], description)
 		if err == nil {
-			ui.Emit(a.ui, skillsDocument{[]workspace.Skill{skill}})
+			a.ui.Emit(skillsDocument{[]workspace.Skill{skill}})
 			a.ui.Done("created " + skill.Path)
 		}
 		return err
@@ -53,7 +52,7 @@ func (a *app) skillsCommand() *cobra.Command {
 
 func (a *app) runListSkills(_ context.Context, w workspace.Workspace, _ []string) error {
 	skills := w.Skills()
-	ui.Emit(a.ui, skillsDocument{skills})
+	a.ui.Emit(skillsDocument{skills})
 	rows := make([][]string, len(skills))
 	for i, skill := range skills {
 		rows[i] = []string{skill.Name, skill.Path, map[bool]string{true: "yes", false: "no"}[skill.Loads], skill.Description}
@@ -74,7 +73,7 @@ func (a *app) runShowSkill(_ context.Context, w workspace.Workspace, args []stri
 	if err != nil {
 		return err
 	}
-	ui.Emit(a.ui, struct {
+	a.ui.Emit(struct {
 		workspace.Skill
 		Content string `json:"content"`
 	}{skill, text.Decode(data)})
@@ -102,7 +101,7 @@ func (a *app) runConvertSkills(_ context.Context, w workspace.Workspace, names [
 		}
 		a.ui.Done(old.Path + " is now " + skills[i].Path)
 	}
-	if ui.Emit(a.ui, skillsDocument{skills}); len(skills) == 0 {
+	if a.ui.Emit(skillsDocument{skills}); len(skills) == 0 {
 		a.ui.Done("nothing needs converting")
 	}
 	return nil

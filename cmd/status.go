@@ -44,7 +44,7 @@ func (a *app) runStatus(ctx context.Context) error {
 		}
 		a.printStatus(status, document.Schedule)
 	}
-	ui.Emit(a.ui, document)
+	a.ui.Emit(document)
 	return err
 }
 

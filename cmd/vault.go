@@ -35,7 +35,7 @@ func (a *app) runVaultEnable(ctx context.Context, w workspace.Workspace, _ []str
 	if a.showVaultKey(vault); err != nil {
 		return err
 	}
-	ui.Emit(a.ui, vault)
+	a.ui.Emit(vault)
 	if vault.Key == "" {
 		a.ui.Done("the vault is on, with the key that you already have")
 	}
@@ -61,7 +61,7 @@ func (a *app) runVaultStatus(_ context.Context, w workspace.Workspace, _ []strin
 	if err != nil {
 		return err
 	}
-	if ui.Emit(a.ui, vault); !vault.Enabled {
+	if a.ui.Emit(vault); !vault.Enabled {
 		a.ui.Advice("the vault is off; " + backup.Command(w, "vault enable") + " turns it on")
 		return nil
 	}

@@ -35,8 +35,8 @@ func (c *Commit) Subject() string {
 // Trailers returns the values of the "key: value" lines in the message's last paragraph.
 func (c *Commit) Trailers(key string) []string {
 	var values []string
-	message := strings.TrimSpace(c.Message)
-	for line := range strings.Lines(message[max(0, strings.LastIndex(message, "\n\n")):]) {
+	_, paragraph, _ := strings.CutLast("\n\n"+strings.TrimSpace(c.Message), "\n\n")
+	for line := range strings.Lines(paragraph) {
 		if value, ok := strings.CutPrefix(line, key+": "); ok {
 			values = append(values, strings.TrimSuffix(value, "\n"))
 		}
@@ -80,7 +80,8 @@ func decodeCommit(data string) *Commit {
 			commit.Author = strings.TrimSpace(name)
 			commit.Email, _, _ = strings.Cut(rest, ">")
 		case "committer":
-			stamp, _, _ := strings.Cut(strings.TrimSpace(value[strings.LastIndexByte(value, '>')+1:]), " ")
+			_, when, _ := strings.CutLast(value, ">")
+			stamp, _, _ := strings.Cut(strings.TrimSpace(when), " ")
 			seconds, _ := strconv.ParseInt(stamp, 10, 37) // git too shows a garbled time as 1970
 			commit.When = time.Unix(seconds, 0)
 		}

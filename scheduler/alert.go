@@ -16,7 +16,7 @@ import (
 	"runtime"
 	"time"
 
-	"gopkg.in/natefinch/lumberjack.v2"
+	"github.com/DeRuina/timberjack"
 
 	"openclaw-ws/openclaw/internal/host"
 )
@@ -28,7 +28,7 @@ func LogPath(dir string) string { return filepath.Join(dir, "schedule.log") }
 
 // NewLog returns a JSON logger that writes to also and to two files of at most 1 MB each.
 func NewLog(dir string, also io.Writer) *slog.Logger {
-	file := &lumberjack.Logger{Filename: LogPath(dir), MaxSize: 1, MaxBackups: 1}
+	file := &timberjack.Logger{Filename: LogPath(dir), MaxSize: 1, MaxBackups: 1}
 	return slog.New(slog.NewMultiHandler(slog.NewJSONHandler(file, nil), slog.NewJSONHandler(also, nil)))
 }
 

@@ -10,7 +10,9 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"openclaw-ws/openclaw/internal/text"
@@ -106,31 +108,25 @@ func TestBackoffAndOneAlert(t *testing.T) {
 }
 
 func TestPanicAndHangStopNoOther(t *testing.T) {
-	r := newRig(t, "1m", "2026-02-01T12:00:00Z")
-	ctx, stop := context.WithCancel(t.Context())
-	started := make(chan string, 100)
-	r.now = time.Now
-	r.Spec.every = time.Nanosecond
-	r.Tasks = func() []Task {
-		return []Task{
-			{"hangs", func(ctx context.Context) error { started <- "hangs"; <-ctx.Done(); return nil }},
-			{"panics", func(context.Context) error { panic("boom") }},
-			{"works", func(context.Context) error { started <- "works"; return nil }},
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, "1m", "2026-02-01T12:00:00Z")
+		var hangs, works atomic.Int32
+		r.Tasks = func() []Task {
+			return []Task{
+				{"hangs", func(ctx context.Context) error { hangs.Add(1); <-ctx.Done(); return nil }},
+				{"panics", func(context.Context) error { panic("boom") }},
+				{"works", func(context.Context) error { works.Add(1); return nil }},
+			}
 		}
-	}
-	count := map[string]int{}
-	for count["works"] < 5 {
-		r.tick(ctx)
-		select {
-		case name := <-started:
-			count[name]++
-		case <-time.After(time.Millisecond):
+		ctx, stop := context.WithTimeout(t.Context(), 4*time.Minute+30*time.Second)
+		defer stop()
+		if err := r.Run(ctx); err != nil {
+			t.Fatal(err)
 		}
-	}
-	stop()
-	if r.running.Wait(); count["hangs"] != 1 || !strings.Contains(r.state.Tasks["panics"].Problem, "boom") {
-		t.Fatalf("runs: %v; state: %v", count, r.state.Tasks)
-	}
+		if hangs.Load() != 1 || works.Load() != 5 || !strings.Contains(r.state.Tasks["panics"].Problem, "boom") {
+			t.Fatalf("%d hung and %d worked; state: %v", hangs.Load(), works.Load(), r.state.Tasks)
+		}
+	})
 }
 
 func TestDoesNotGrow(t *testing.T) {

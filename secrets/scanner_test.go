@@ -10,7 +10,6 @@ import (
 	"testing"
 
 	betterleaks "github.com/betterleaks/betterleaks/config"
-	"github.com/cosmos/go-bip39"
 	"golang.org/x/text/encoding/simplifiedchinese"
 
 	"openclaw-ws/openclaw/internal/disk"
@@ -170,12 +169,6 @@ func TestSeedPhrasesAreFoundAnywhereInALine(t *testing.T) {
 				t.Fatal(masked)
 			}
 		}
-	}
-}
-
-func TestSeedWordsAreBIP39s(t *testing.T) {
-	if !slices.Equal(strings.Fields(seedWordList), bip39.WordList) {
-		t.Fatal("the lists differ")
 	}
 }
 

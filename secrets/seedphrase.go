@@ -1,10 +1,11 @@
 package secrets
 
 import (
-	_ "embed"
 	"slices"
 	"strings"
 	"sync"
+
+	"openclaw-ws/openclaw/internal/bip39"
 )
 
 const (
@@ -12,18 +13,12 @@ const (
 	longestSeedWord = 8
 )
 
-// The English word list of BIP-39 (Palatinus, Rusnak, Voisine and Bowe; MIT licence). The libraries that
-// carry it index it at start-up, which every command would pay for.
-//
-//go:embed bip39.txt
-var seedWordList string
-
-var seedWords = wordSet(seedWordList)
+var seedWords = wordSet(bip39.English)
 
 // seedFilter rules out most other words, by their hash, faster than seedWords can.
 var seedFilter = sync.OnceValue(func() *[1 << 15]bool {
 	filter := new([1 << 15]bool)
-	for word := range strings.FieldsSeq(seedWordList) {
+	for word := range strings.FieldsSeq(bip39.English) {
 		filter[hashWord(word)>>17] = true
 	}
 	return filter

@@ -177,7 +177,7 @@ func (w *contentWriter) Write(data []byte) (int, error) {
 }
 
 // Emit writes the command's one JSON document, if that was asked for and has not been done.
-func Emit[T any](p *Printer, document T) {
+func (p *Printer) Emit[T any](document T) {
 	if !p.JSON || p.emitted {
 		return
 	}

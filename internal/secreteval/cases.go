@@ -11,9 +11,12 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/cosmos/go-bip39"
 	"github.com/rogpeppe/go-internal/txtar"
+
+	"openclaw-ws/openclaw/internal/bip39"
 )
+
+var seedWords = strings.Fields(bip39.English)
 
 //go:embed testdata/*/*.txtar
 var sets embed.FS
@@ -157,7 +160,7 @@ func draw(name, argument string, random *rand.Rand) string {
 	out := make([]string, n)
 	for i := range out {
 		if name == "seed" {
-			out[i] = bip39.WordList[random.IntN(len(bip39.WordList))] + " "
+			out[i] = seedWords[random.IntN(len(seedWords))] + " "
 		} else {
 			out[i] = string(alphabets[name][random.IntN(len(alphabets[name]))])
 		}

@@ -1,4 +1,6 @@
 // Package vault encrypts with age, in the form that the stock age command reads.
+//
+//nolint:staticcheck // age would have new keys be hybrid ones, but stored vaults use X25519, and Debian's age opens no other
 package vault
 
 import (

@@ -140,7 +140,7 @@ func (c *Config) place(key string) (root **json5.Value, path []string, known boo
 // Set gives a key a value as typed on a command line, and returns the key that it wrote.
 func (c *Config) Set(key, typed string) (string, error) {
 	root, path, known := c.place(key)
-	name, old := key[strings.LastIndexByte(key, '.')+1:], (*root).Get(path...)
+	name, old := lastWord(key), (*root).Get(path...)
 	value := c.interpret(name, typed, old)
 	// Any other key may only be given a new value of its old kind: the runtime might reject anything else.
 	if !known && (old == nil || old.Kind != value.Kind || old.Kind >= json5.Array) {
@@ -183,6 +183,12 @@ func (c *Config) Set(key, typed string) (string, error) {
 		}
 	}
 	return strings.Join(path, "."), c.put(root, path, literal)
+}
+
+// lastWord returns what follows a key's last dot.
+func lastWord(key string) string {
+	_, word, _ := strings.CutLast("."+key, ".")
+	return word
 }
 
 func (c *Config) interpret(name, typed string, old *json5.Value) *json5.Value {
