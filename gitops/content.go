@@ -50,7 +50,7 @@ func ReadContent(path string, listed disk.Stat) (*Content, error) {
 	if err != nil {
 		return nil, err
 	}
-	content := &Content{Version: Version{Mode: ModeOf(stat)}, Size: stat.Size, Stat: stat}
+	content := &Content{Mode: ModeOf(stat), Size: stat.Size, Stat: stat}
 	if stat.Size > maxInMemory {
 		content.file = file
 		if content.Hash, err = content.copyLarge(io.Discard); err != nil {
@@ -93,6 +93,14 @@ func (c *Content) Copy(w io.Writer) error {
 		return ErrChanged
 	}
 	return err
+}
+
+// Reader returns the content for a look that nothing is stored from: a large file may change under it.
+func (c *Content) Reader() io.Reader {
+	if c.file == nil {
+		return bytes.NewReader(c.data)
+	}
+	return io.NewSectionReader(c.file, 0, c.Size)
 }
 
 // Bytes returns a copy of the content, or ErrTooLarge.

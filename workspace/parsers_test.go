@@ -33,7 +33,7 @@ func FuzzUserFiles(f *testing.F) {
 			t.Fatal("bytes around the block are lost")
 		}
 		r := &rules{ignores: []layer{{patterns: content}}, filters: []layer{filterPatterns(layer{patterns: content})}}
-		_, _ = File{Path: "data/a.jsonl", IfData: true, rules: r}.IsTranscript(disk.Bytes([]byte(content)))
+		File{Path: "data/a.jsonl", IfData: true, rules: r}.IsTranscript(strings.NewReader(content))
 	})
 }
 

@@ -112,7 +112,7 @@ func (a *archiver) add(file workspace.File, listed bool) error {
 	if err == nil {
 		defer content.Close()
 		if listed {
-			transcript, err = file.IsTranscript(content.Copy)
+			transcript = file.IsTranscript(content.Reader())
 		}
 	}
 	if err == nil && !transcript && a.scanner != nil {

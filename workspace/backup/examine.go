@@ -61,9 +61,9 @@ func (j *job) take(s *survey, v *verdict, path string) error {
 	defer content.Close()
 	version := gitops.Version{Mode: j.modeFor(file.Mode, content.Mode), Hash: content.Hash}
 	if version.Hash != file.Hash {
-		transcript, err := live.IsTranscript(content.Copy)
-		if v.leftOut = transcript && !file.Exists(); err != nil || v.leftOut {
-			return err
+		transcript := live.IsTranscript(content.Reader())
+		if v.leftOut = transcript && !file.Exists(); v.leftOut {
+			return nil
 		}
 		if v.held, err = j.objection(s, live, content, transcript); err != nil || v.held != nil {
 			return err

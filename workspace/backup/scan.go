@@ -124,8 +124,11 @@ func (m *Machine) scanLive(ctx context.Context, w workspace.Workspace, scanner *
 		file := listing.Files[i]
 		fill := copyLive(w.File(file.Path), file.Stat)
 		if file.IfData {
-			if transcript, _ := file.IsTranscript(fill); transcript { // a read error shows below
-				return nil
+			if opened, _, err := disk.Open(w.File(file.Path)); err == nil { // a read error shows below
+				defer opened.Close()
+				if file.IsTranscript(opened) {
+					return nil
+				}
 			}
 		}
 		var err error
@@ -192,7 +195,7 @@ func (m *Machine) ScanStaged(ctx context.Context, w workspace.Workspace, index s
 		var files []storedFile
 		for _, change := range saved.Compare(staged) {
 			if change.New.Exists() {
-				files = append(files, storedFile{Addition: gitops.Addition{Change: change}})
+				files = append(files, storedFile{Change: change})
 			}
 		}
 		findings, err := j.scanStored(ctx, files)

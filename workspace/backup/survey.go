@@ -209,7 +209,7 @@ func (j *job) submodules(saved func() gitops.Files) gitops.Files {
 			continue
 		}
 		if head := gitops.HeadOf(j.ws.File(name)); !head.IsZero() {
-			modules = append(modules, gitops.File{Path: name, Version: gitops.Version{Mode: gitops.Submodule, Hash: head}})
+			modules = append(modules, gitops.File{Path: name, Mode: gitops.Submodule, Hash: head})
 		} else if old := saved().Find(name); old.Mode == gitops.Submodule && (workspace.Workspace{Path: j.ws.File(name)}).IsEmpty() {
 			modules = append(modules, old)
 		}
