@@ -59,7 +59,7 @@ func (a *app) contextCommand() *cobra.Command {
 			return err
 		}
 		document := contextDocument{Skills: w.Skills()}
-		document.Files = slices.DeleteFunc(w.Bootstrap(), func(file workspace.Bootstrap) bool { return file.Missing && !file.Required })
+		document.Files = slices.DeleteFunc(w.Bootstrap(), func(file workspace.Bootstrap) bool { return file.Retired || (file.Missing && !file.Required) })
 		if document.Notes, err = w.NotesOf(now.AddDate(0, 0, -1), now); err != nil {
 			return err
 		}

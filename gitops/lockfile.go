@@ -37,7 +37,7 @@ func (r *Repo) lock(name string) (*lockFile, error) {
 		case time.Since(start) > lockPatience:
 			return nil, fault.Errorf("another git process holds %s", path).Fix("let that git command finish, then run this again")
 		case errors.Is(err, fs.ErrNotExist) && disk.Exists(r.Dir):
-			if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+			if err := disk.MakeDirs(filepath.Dir(path), 0o755); err != nil {
 				return nil, err
 			}
 			continue

@@ -46,7 +46,7 @@ func (r *Repo) NewBatch() *Batch { return &Batch{repo: r, offsets: map[Hash]int6
 func (r *Repo) createTempPack() (*os.File, error) {
 	path := r.Path("objects/pack/" + tempPackPrefix + rand.Text())
 	file, err := disk.Create(path, 0o444)
-	if disk.Absent(err) && os.Mkdir(filepath.Dir(path), 0o755) == nil {
+	if disk.Absent(err) && disk.MakeDirs(filepath.Dir(path), 0o755) == nil {
 		return disk.Create(path, 0o444)
 	}
 	return file, err

@@ -96,7 +96,7 @@ func (r *Repo) checkFormat() error {
 // Init creates a repository in dir, or completes one whose creation was cut short.
 func Init(dir, branch string, bare bool) (*Repo, error) {
 	for _, sub := range []string{"objects/pack", "refs/heads"} {
-		if err := os.MkdirAll(filepath.Join(dir, sub), 0o700); err != nil {
+		if err := disk.MakeDirs(filepath.Join(dir, sub), 0o700); err != nil {
 			return nil, err
 		}
 	}

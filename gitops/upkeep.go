@@ -36,6 +36,7 @@ func (r *Repo) Tidy(ctx context.Context) error {
 		return err
 	}
 	defer lock.Close()
+	disk.Adopt(lock.Path())
 	r.removeAbandoned()
 	r.store.close()
 	packs := r.packsToMerge()

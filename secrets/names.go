@@ -3,14 +3,16 @@ package secrets
 import (
 	"path"
 	"strings"
+
+	"openclaw-ws/openclaw/internal/names"
 )
 
 // CredentialFileRule is the rule of a finding about a file's name alone.
 const CredentialFileRule = "credential-file"
 
-// IsCredentialFile reports whether files of this name exist to hold credentials, in any letter case.
+// IsCredentialFile reports whether files of this name exist to hold credentials, in any letter case. So do their copies.
 func IsCredentialFile(name string) bool {
-	base := strings.ToLower(path.Base(name))
+	base := strings.ToLower(path.Base(names.Original(name)))
 	switch path.Ext(base) {
 	case ".example", ".sample", ".template", ".dist", ".age":
 		return false

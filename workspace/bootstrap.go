@@ -19,14 +19,18 @@ const (
 	headPercentage = 75
 )
 
+// retiredFiles are in the specification, but no part of what the runtime gives the agent.
+var retiredFiles = []string{"TOOLS.md", HeartbeatFile, "BOOT.md"}
+
 // Bootstrap is a file that the agent is given at the start of a session.
 type Bootstrap struct {
 	Name     string `json:"name"`
 	Required bool   `json:"required"`
 	Missing  bool   `json:"missing"`
-	Chars    int    `json:"chars"` // as the runtime counts: UTF-16 units, after trimming the end
-	Limit    int    `json:"limit"` // what it may take of the total
-	Own      int    `json:"-"`     // its limit if the total were no concern
+	Retired  bool   `json:"retired,omitempty"` // the runtime no longer gives it to the agent, so it takes none of the total
+	Chars    int    `json:"chars"`             // as the runtime counts: UTF-16 units, after trimming the end
+	Limit    int    `json:"limit"`             // what it may take of the total
+	Own      int    `json:"-"`                 // its limit if the total were no concern
 	Problem  string `json:"problem,omitempty"`
 	Content  string `json:"content,omitempty"` // cut to Limit
 }
@@ -43,15 +47,22 @@ func (w Workspace) Bootstrap() []Bootstrap {
 		file := Bootstrap{Name: name, Required: slices.Contains(w.Limits.Required, name), Own: w.Limits.PerFile}
 		stat, err := disk.Lstat(w.File(name))
 		file.Missing = disk.Absent(err)
-		if file.Missing && !slices.Contains(listed, name) || slices.ContainsFunc(files, func(b Bootstrap) bool { return b.Name == name }) {
+		isRepeat := slices.ContainsFunc(files, func(b Bootstrap) bool { return b.Name == name })
+		if isRepeat || (file.Missing && !slices.Contains(listed, name)) {
 			continue
 		}
 		if name == "USER.md" {
 			file.Own = min(file.Own, userFileLimit)
 		}
-		file.Limit = min(file.Own, left)
+		file.Retired = slices.Contains(retiredFiles, name) && !slices.Contains(listed, name)
+		file.Limit = file.Own
+		if !file.Retired {
+			file.Limit = min(file.Own, left)
+		}
 		if !file.Missing {
 			file.load(w.File(name), stat)
+		}
+		if !file.Retired {
 			left -= min(file.Chars, file.Limit)
 		}
 		files = append(files, file)
@@ -78,7 +89,8 @@ func (b *Bootstrap) load(path string, stat disk.Stat) {
 	}
 	b.Content = strings.TrimRightFunc(text.Decode(data), func(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' })
 	units := utf16.Encode([]rune(b.Content))
-	if b.Chars = len(units); b.Cut() {
+	b.Chars = len(units)
+	if b.Cut() {
 		marker := fmt.Sprintf("\n[...truncated; read %s for all %s chars...]\n", b.Name, text.Grouped(b.Chars))
 		room := max(0, b.Limit-len(marker))
 		head := room * headPercentage / 100

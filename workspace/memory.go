@@ -70,11 +70,15 @@ func (w Workspace) Remember(ctx context.Context, lockDir, entry string) (string,
 	defer unlock()
 	name := MemoryDir + "/" + now.Format(time.DateOnly) + ".md"
 	old, err := disk.ReadOptional(w.File(name))
-	if err := errors.Join(err, os.MkdirAll(w.File(MemoryDir), 0o700)); err != nil {
+	if err != nil {
+		return "", err
+	}
+	if err := disk.MakeDirs(w.File(MemoryDir), 0o700); err != nil {
 		return "", err
 	}
 	content := text.Decode(old)
-	addition := "- " + now.Format("15:04") + " " + strings.ReplaceAll(strings.TrimSpace(strings.ReplaceAll(entry, "\r\n", "\n")), "\n", "\n  ") + "\n"
+	entry = strings.TrimPrefix(strings.TrimSpace(strings.ReplaceAll(entry, "\r\n", "\n")), "- ")
+	addition := "- " + now.Format("15:04") + " " + strings.ReplaceAll(entry, "\n", "\n  ") + "\n"
 	if content == "" {
 		addition = "# " + now.Format(time.DateOnly) + "\n\n" + addition
 	} else if !strings.HasSuffix(content, "\n") {
@@ -85,6 +89,7 @@ func (w Workspace) Remember(ctx context.Context, lockDir, entry string) (string,
 	if err != nil {
 		return "", err
 	}
+	disk.Adopt(file.Name())
 	encoded := text.EncodeLike(old, strings.ReplaceAll(addition, "\n", text.Newline(content)))
 	_, err = file.Write(encoded[len(text.EncodeLike(old, "")):])
 	return name, errors.Join(err, disk.SyncClose(file), disk.SyncDir(w.File(MemoryDir)))

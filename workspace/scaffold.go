@@ -14,12 +14,13 @@ import (
 const (
 	OnboardingFile = "BOOTSTRAP.md"
 	MemoryFile     = "MEMORY.md"
+	HeartbeatFile  = "HEARTBEAT.md"
 	MemoryDir      = "memory"
 	SkillsDir      = "skills"
 )
 
 // BootstrapFiles lists the files that make up an agent, in the order it is given them.
-var BootstrapFiles = []string{"AGENTS.md", "SOUL.md", "IDENTITY.md", "USER.md", OnboardingFile, MemoryFile, "TOOLS.md", "HEARTBEAT.md", "BOOT.md"}
+var BootstrapFiles = []string{"AGENTS.md", "SOUL.md", "IDENTITY.md", "USER.md", OnboardingFile, MemoryFile, "TOOLS.md", HeartbeatFile, "BOOT.md"}
 
 // PersonaFiles are those that every agent in use has, and keeps.
 var PersonaFiles = []string{"AGENTS.md", "SOUL.md", "IDENTITY.md", "USER.md", MemoryFile}
@@ -54,7 +55,7 @@ type Scaffold struct {
 // Scaffold writes the default files and folders, and returns the names of the files it wrote.
 func (w Workspace) Scaffold(options Scaffold) ([]string, error) {
 	onboarding := options.BesideRuntime && disk.Exists(w.File(OnboardingFile))
-	if err := os.MkdirAll(w.Path, 0o700); err != nil {
+	if err := disk.MakeDirs(w.Path, 0o700); err != nil {
 		return nil, err
 	}
 	written := []string{}
@@ -80,7 +81,7 @@ func (w Workspace) Scaffold(options Scaffold) ([]string, error) {
 	}
 	for _, dir := range []string{MemoryDir, SkillsDir, "canvas"} {
 		if !disk.Exists(w.File(dir)) && (dir != MemoryDir || !onboarding) {
-			if err := os.Mkdir(w.File(dir), 0o755); err != nil {
+			if err := disk.MakeDirs(w.File(dir), 0o755); err != nil {
 				return written, err
 			}
 		}

@@ -38,7 +38,10 @@ type frontmatter struct {
 
 // Skills lists the workspace's skills.
 func (w Workspace) Skills() []Skill {
-	skills := w.skillsIn([]Skill{}, SkillsDir)
+	skills := []Skill{}
+	for _, root := range SkillRoots {
+		skills = w.skillsIn(skills, root)
+	}
 	_ = parallel.Each(context.Background(), len(skills), func(i int) error { // nothing fails
 		skills[i] = w.readSkill(skills[i].Name, skills[i].Path)
 		return nil
@@ -48,7 +51,7 @@ func (w Workspace) Skills() []Skill {
 }
 
 func (w Workspace) skillsIn(skills []Skill, dir string) []Skill {
-	if dir != SkillsDir && disk.Exists(w.File(dir+"/"+skillFile)) {
+	if !slices.Contains(SkillRoots, dir) && disk.Exists(w.File(dir+"/"+skillFile)) {
 		return append(skills, Skill{Name: path.Base(dir), Path: dir + "/" + skillFile})
 	}
 	entries, _ := disk.List(w.File(dir)) // a folder that cannot be read has no skills for the agent either
@@ -147,7 +150,7 @@ func (w Workspace) createSkill(file, content string) error {
 	if disk.Exists(w.File(file)) {
 		return fault.Errorf("%s already exists", file).Fix("edit that file, or choose another name")
 	}
-	if err := os.MkdirAll(w.File(path.Dir(file)), 0o755); err != nil {
+	if err := disk.MakeDirs(w.File(path.Dir(file)), 0o755); err != nil {
 		return err
 	}
 	return disk.WriteFile(w.File(file), []byte(content), 0o644)

@@ -33,7 +33,7 @@ func (w Workspace) Stage(ctx context.Context, lockDir string) (*Staging, error) 
 	beside, within := filepath.Join(filepath.Dir(s.target), name), filepath.Join(s.target, name)
 	_, _ = os.RemoveAll(beside), os.RemoveAll(within) // left by a killed run
 	s.Path = beside
-	if err = os.MkdirAll(beside, 0o700); disk.Exists(s.target) {
+	if err = disk.MakeDirs(beside, 0o700); disk.Exists(s.target) {
 		// A rename across a mount point fails, which is the surest way to find one.
 		if err == nil && os.Rename(beside, within) == nil {
 			err = os.Rename(within, beside)
@@ -58,6 +58,11 @@ func (s *Staging) Close() {
 // Publish makes the staged files durable and moves them into place. It returns where
 // the content that was there has been set aside, or "" if there was none.
 func (s *Staging) Publish() (aside string, err error) {
+	if disk.Exists(s.target) {
+		disk.OwnTreeLike(s.Path, s.target)
+	} else {
+		disk.OwnTreeLike(s.Path, filepath.Dir(s.target))
+	}
 	if err := disk.SyncTree(s.Path); err != nil {
 		return "", err
 	}

@@ -4,10 +4,12 @@ package workspace
 import (
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"openclaw-ws/openclaw/internal/fault"
 	"openclaw-ws/openclaw/internal/host"
+	"openclaw-ws/openclaw/internal/text"
 )
 
 // Access is what a sandboxed agent may do with its workspace.
@@ -28,11 +30,13 @@ type Workspace struct {
 	Sandboxed bool   `json:"sandbox"`
 	Access    Access `json:"access"`
 
-	SandboxSessions bool   `json:"-"` // only sessions other than the main one are sandboxed
-	SandboxRoot     string `json:"-"`
-	Unlisted        bool   `json:"-"` // no agent in the configuration has this folder
-	Limits          Limits `json:"-"`
-	TimeZone        string `json:"-"`
+	SandboxSessions bool     `json:"-"` // only sessions other than the main one are sandboxed
+	SandboxRoot     string   `json:"-"`
+	Unlisted        bool     `json:"-"` // no agent in the configuration has this folder
+	Limits          Limits   `json:"-"`
+	TimeZone        string   `json:"-"`
+	Sole            bool     `json:"-"` // it is the only workspace here
+	ExtraMemory     []string `json:"-"` // further files and folders that the runtime searches as memory
 }
 
 // Limits says which files the agent is given, and how much of them.
@@ -43,6 +47,21 @@ type Limits struct {
 
 // File returns the location of a workspace path.
 func (w Workspace) File(name string) string { return filepath.Join(w.Path, filepath.FromSlash(name)) }
+
+// Command spells an `openclaw ws` command for this workspace, for use in a remedy.
+func (w Workspace) Command(verb string, args ...string) string {
+	words := []string{"openclaw ws", verb}
+	for _, arg := range args {
+		words = append(words, text.ShellQuote(arg))
+	}
+	switch {
+	case w.Unlisted:
+		words = append(words, "--workspace", text.ShellQuote(w.Path))
+	case !w.Sole: // without it, the command would go by the folder that it is run in
+		words = append(words, "--agent", w.Agent)
+	}
+	return "`" + strings.Join(words, " ") + "`"
+}
 
 // Now returns the time in the user's zone.
 func (w Workspace) Now() (time.Time, error) {

@@ -9,7 +9,6 @@ import (
 	"os"
 	"slices"
 	"sync"
-	"syscall"
 
 	"golang.org/x/sys/unix"
 )
@@ -135,9 +134,9 @@ func (r *Reader) Close() error {
 	return unix.Close(fd)
 }
 
-// Create makes a new file, failing if the name is taken. It skips the poller set-up of
+// CreateAsSelf makes a new file, failing if the name is taken. It skips the poller set-up of
 // os.OpenFile, which costs five system calls a file.
-func Create(path string, perm fs.FileMode) (*os.File, error) {
+func CreateAsSelf(path string, perm fs.FileMode) (*os.File, error) {
 	fd, err := open(path, unix.O_RDWR|unix.O_CREAT|unix.O_EXCL, uint32(perm))
 	if err != nil {
 		return nil, err
@@ -177,9 +176,3 @@ func SyncDir(dir string) error {
 
 // Rename moves a file over another.
 func Rename(from, to string) error { return os.Rename(from, to) }
-
-func keepOwner(path string, old fs.FileInfo) {
-	if raw, ok := old.Sys().(*syscall.Stat_t); ok {
-		_ = os.Chown(path, int(raw.Uid), int(raw.Gid)) // only root needs to, and only root can
-	}
-}

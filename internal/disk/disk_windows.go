@@ -21,7 +21,16 @@ func AppendList(entries []Entry, dir string) ([]Entry, error) {
 }
 
 // Lstat examines path without following a symlink.
-func Lstat(path string) (Stat, error) { return convert(os.Lstat(path)) }
+func Lstat(path string) (Stat, error) { return examine(path, os.Lstat) }
+
+func examine(path string, stat func(string) (fs.FileInfo, error)) (Stat, error) {
+	converted, err := convert(stat(path))
+	converted.Mode = PlainMode(converted.Mode, func() bool {
+		_, err := os.Readlink(path)
+		return err == nil
+	})
+	return converted, err
+}
 
 // Fstat examines an open file.
 func Fstat(file *os.File) (Stat, error) { return convert(file.Stat()) }
@@ -42,8 +51,8 @@ func Open(path string) (*Reader, Stat, error) { return openRegular(path, os.Lsta
 
 func openFollowing(path string) (*Reader, Stat, error) { return openRegular(path, os.Stat) }
 
-func openRegular(path string, examine func(string) (fs.FileInfo, error)) (*Reader, Stat, error) {
-	stat, err := convert(examine(path))
+func openRegular(path string, look func(string) (fs.FileInfo, error)) (*Reader, Stat, error) {
+	stat, err := examine(path, look)
 	if err == nil && !stat.Mode.IsRegular() {
 		err = &fs.PathError{Op: "read", Path: path, Err: ErrNotRegular}
 	}
@@ -54,8 +63,8 @@ func openRegular(path string, examine func(string) (fs.FileInfo, error)) (*Reade
 	return file, stat, err
 }
 
-// Create makes a new file, failing if the name is taken.
-func Create(path string, perm fs.FileMode) (*os.File, error) {
+// CreateAsSelf makes a new file, failing if the name is taken.
+func CreateAsSelf(path string, perm fs.FileMode) (*os.File, error) {
 	// Without the write bit Windows would refuse to replace the file later.
 	return os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_EXCL, perm|0o200)
 }
@@ -74,5 +83,3 @@ func Rename(from, to string) error {
 		time.Sleep(wait)
 	}
 }
-
-func keepOwner(string, fs.FileInfo) {}

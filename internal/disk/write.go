@@ -4,7 +4,6 @@ package disk
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -35,9 +34,7 @@ func WriteFile(path string, data []byte, perm fs.FileMode) error {
 	if err != nil {
 		return err
 	}
-	if statErr == nil {
-		keepOwner(temp, old)
-	}
+	OwnLike(temp, path)
 	return Publish(temp, path)
 }
 
@@ -68,7 +65,7 @@ func WriteNew(path string, perm fs.FileMode, fill func(io.Writer) error) error {
 // Copy durably copies a regular file with its permissions, or a symlink as a link.
 func Copy(from, to string) error {
 	if link, err := os.Readlink(from); err == nil {
-		return cmp.Or(os.MkdirAll(filepath.Dir(to), 0o700), os.Symlink(link, to), SyncDir(filepath.Dir(to)))
+		return copyLink(link, to)
 	}
 	file, stat, err := Open(from)
 	if err != nil {
@@ -76,6 +73,43 @@ func Copy(from, to string) error {
 	}
 	defer file.Close()
 	return WriteFrom(to, stat.Mode.Perm(), From(file))
+}
+
+func copyLink(target, to string) error {
+	if err := MakeDirs(filepath.Dir(to), 0o700); err != nil {
+		return err
+	}
+	if err := os.Symlink(target, to); err != nil {
+		return err
+	}
+	Adopt(to)
+	return SyncDir(filepath.Dir(to))
+}
+
+// Create makes a new file for the owner of its folder, failing if the name is taken.
+func Create(path string, perm fs.FileMode) (*os.File, error) {
+	file, err := CreateAsSelf(path, perm)
+	if err == nil {
+		Adopt(path)
+	}
+	return file, err
+}
+
+// MakeDirs is os.MkdirAll, with each new folder made for the owner of the one above.
+func MakeDirs(dir string, perm fs.FileMode) error {
+	if info, err := os.Stat(dir); err == nil && info.IsDir() {
+		return nil
+	}
+	if parent := filepath.Dir(dir); parent != dir {
+		if err := MakeDirs(parent, perm); err != nil {
+			return err
+		}
+	}
+	if err := os.MkdirAll(dir, perm); err != nil {
+		return err
+	}
+	Adopt(dir)
+	return nil
 }
 
 // MoveTree renames a folder or, across file systems, copies it.
@@ -99,13 +133,14 @@ func From(r io.Reader) func(io.Writer) error {
 
 // WriteTemp writes and syncs a new temporary file in dir, and returns its path.
 func WriteTemp(dir string, perm fs.FileMode, fill func(io.Writer) error) (string, error) {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
+	if err := MakeDirs(dir, 0o700); err != nil {
 		return "", err
 	}
 	file, err := os.CreateTemp(dir, TempPrefix+"*")
 	if err != nil {
 		return "", err
 	}
+	Adopt(file.Name())
 	_ = file.Chmod(perm) // FAT and some network mounts have no modes
 	if err := errors.Join(fill(file), SyncClose(file)); err != nil {
 		_ = os.Remove(file.Name())
@@ -144,6 +179,7 @@ func CacheJSON[T any](path string, value T) error {
 	if err := os.WriteFile(path+".new", data, 0o600); err != nil {
 		return err
 	}
+	Adopt(path + ".new")
 	return Rename(path+".new", path)
 }
 
@@ -163,13 +199,14 @@ func ReadJSON[T any](path string) (T, error) {
 
 // Lock takes a kernel lock on path, waiting its turn. The lock dies with the process.
 func Lock(ctx context.Context, path string) (unlock func(), err error) {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+	if err := MakeDirs(filepath.Dir(path), 0o700); err != nil {
 		return nil, err
 	}
 	lock := flock.New(path)
 	if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); err != nil {
 		return nil, err
 	}
+	Adopt(path)
 	return func() { _ = lock.Close() }, nil
 }
 

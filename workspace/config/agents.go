@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"math"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -125,6 +126,7 @@ func (c *Config) workspaceOf(e entry) workspace.Workspace {
 			Optional: c.fileList("optional", "USER.md", "IDENTITY.md", "MEMORY.md"),
 		},
 	}
+	w.ExtraMemory = c.extraMemory(e, w.Path)
 	mode, fallback := c.text(setting("sandbox", "mode")), workspace.NoAccess
 	if flag := setting("sandbox"); flag.Is(json5.Bool) {
 		mode, fallback = flag.Text, workspace.ReadWrite
@@ -171,11 +173,14 @@ func (c *Config) Workspaces() []workspace.Workspace {
 			all = append(all, unlisted(all[0], known.Key, path))
 		}
 	}
+	all[0].Sole = len(all) == 1
 	return all
 }
 
 func unlisted(like workspace.Workspace, id, path string) workspace.Workspace {
-	like.Agent, like.Path, like.Default, like.Unlisted = id, path, false, true
+	like.Agent, like.Path = id, path
+	like.Default, like.Sole = false, false
+	like.Unlisted = true
 	return like
 }
 
@@ -204,6 +209,51 @@ func (c *Config) At(dir string) workspace.Workspace {
 		id = NormalizeID(filepath.Base(path)) + "-" + strconv.Itoa(n)
 	}
 	return unlisted(all[0], id, path)
+}
+
+// Holding returns the innermost workspace that a folder lies in, or else the default agent's.
+func (c *Config) Holding(dir string) workspace.Workspace {
+	all := c.Workspaces()
+	if len(all) == 1 {
+		return all[0]
+	}
+	holder, nearest := all[0], math.MaxInt
+	for _, w := range all {
+		if rest, inside := host.Within(host.RealPath(w.Path), host.RealPath(dir)); inside && len(rest) < nearest {
+			holder, nearest = w, len(rest)
+		}
+	}
+	return holder
+}
+
+// IsLeftOut reports whether the user chose not to back an agent up.
+func (c *Config) IsLeftOut(w workspace.Workspace) bool {
+	return c.settings.Get("leftOut", w.Agent).String() == "true"
+}
+
+// LeaveOut records that choice.
+func (c *Config) LeaveOut(w workspace.Workspace) error {
+	return c.put(&c.settings, []string{"leftOut", w.Agent}, "true")
+}
+
+// extraMemory lists the further paths inside a workspace that the runtime searches as memory.
+func (c *Config) extraMemory(e entry, root string) []string {
+	var paths []string
+	for _, list := range []*json5.Value{
+		c.main.Get("memory", "search", "extraPaths"), e.value.Get("memory", "search", "extraPaths"),
+		c.main.Get("agents", "defaults", "memorySearch", "extraPaths"), e.value.Get("memorySearch", "extraPaths"),
+	} {
+		for _, item := range list.Members() {
+			path := c.text(cmp.Or(item.Get("path"), item))
+			if !filepath.IsAbs(path) && !strings.HasPrefix(path, "~") {
+				path = filepath.Join(root, path)
+			}
+			if name, inside := host.Within(root, c.expand(path)); inside {
+				paths = append(paths, name)
+			}
+		}
+	}
+	return paths
 }
 
 // InitialisedAt returns the folder in which this machine set up the agent's backups, or "".

@@ -7,9 +7,12 @@ package config
 
 import (
 	"cmp"
+	"maps"
 	"path/filepath"
+	"slices"
 	"strings"
 
+	"openclaw-ws/openclaw/internal/disk"
 	"openclaw-ws/openclaw/internal/host"
 	"openclaw-ws/openclaw/internal/json5"
 )
@@ -26,18 +29,51 @@ type Config struct {
 	main     *json5.Value
 	settings *json5.Value
 	sources  map[string]string // each file's text as it was parsed
-	dotenv   map[string]string
+	dotenv   map[string]string // from the state folder
 }
+
+// The names that the runtime had before, and still looks for.
+const (
+	legacyStateDir = "~/.clawdbot"
+	legacyFile     = "clawdbot.json"
+)
 
 // Locate finds the configuration as the runtime does, without reading it.
 func Locate(h host.Host, profile string) *Config {
-	c := &Config{host: h, profile: profile, Home: h.Home, sources: map[string]string{}}
-	if override := c.getenv("OPENCLAW_HOME"); override != "" {
-		c.Home = host.Expand(h.Home, override)
+	c := &Config{host: h, profile: profile, sources: map[string]string{}}
+	c.locate()
+	// The state folder's .env may itself say where things are.
+	c.dotenv = readDotenv(filepath.Join(c.StateDir, ".env"))
+	if c.StateDir == c.expand("~/.openclaw") {
+		fallback := readDotenv(c.expand("~/.config/openclaw/gateway.env"))
+		maps.Copy(fallback, c.dotenv)
+		c.dotenv = fallback
 	}
-	c.StateDir = c.expand(cmp.Or(c.getenv("OPENCLAW_STATE_DIR"), "~/.openclaw"+profileSuffix(profile)))
-	c.Path = c.expand(cmp.Or(c.getenv("OPENCLAW_CONFIG_PATH"), filepath.Join(c.StateDir, "openclaw.json")))
+	if len(c.dotenv) > 0 {
+		c.locate()
+	}
 	return c
+}
+
+func (c *Config) locate() {
+	c.Home = host.Expand(c.host.Home, cmp.Or(c.getenv("OPENCLAW_HOME"), "~"))
+	chosen := c.getenv("OPENCLAW_STATE_DIR")
+	c.StateDir = c.expand(cmp.Or(chosen, "~/.openclaw"+profileSuffix(c.profile)))
+	folders := []string{c.StateDir}
+	if chosen == "" && profileSuffix(c.profile) == "" {
+		folders = append(folders, c.expand(legacyStateDir))
+		c.StateDir = firstExisting(folders)
+	}
+	var files []string
+	for _, folder := range folders {
+		files = append(files, filepath.Join(folder, "openclaw.json"), filepath.Join(folder, legacyFile))
+	}
+	c.Path = c.expand(cmp.Or(c.getenv("OPENCLAW_CONFIG_PATH"), firstExisting(append([]string{filepath.Join(c.StateDir, "openclaw.json")}, files...))))
+}
+
+// firstExisting returns the first path that is there, or else the first.
+func firstExisting(paths []string) string {
+	return paths[max(0, slices.IndexFunc(paths, disk.Exists))]
 }
 
 func profileSuffix(profile string) string {
@@ -49,6 +85,7 @@ func profileSuffix(profile string) string {
 
 // Load reads both files. Missing ones are empty.
 func (c *Config) Load() (err error) {
+	c.main = nil // its own variables have no say in how it is read
 	if c.main, err = c.read(c.Path, 0, new(int)); err != nil {
 		return err
 	}
@@ -64,7 +101,6 @@ func (c *Config) Load() (err error) {
 // SettingsPath is the location of ws.json.
 func (c *Config) SettingsPath() string { return filepath.Join(filepath.Dir(c.Path), "ws.json") }
 
-func (c *Config) getenv(name string) string { return strings.TrimSpace(c.host.Getenv(name)) }
 func (c *Config) expand(path string) string { return host.Expand(c.Home, path) }
 
 // defaultWorkspace is the default agent's folder when the file names none.

@@ -1,14 +1,10 @@
 package config
 
 import (
-	"cmp"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/joho/godotenv"
 
 	"openclaw-ws/openclaw/internal/disk"
 	"openclaw-ws/openclaw/internal/fault"
@@ -91,9 +87,9 @@ func (c *Config) include(name *json5.Value, depth int, count *int) (*json5.Value
 		path = filepath.Join(filepath.Dir(name.File), path)
 	}
 	var problem string
-	switch _, inside := host.Within(host.RealPath(filepath.Dir(c.Path)), host.RealPath(path)); {
-	case !inside:
-		problem = "lies outside the configuration folder"
+	switch {
+	case !c.mayInclude(path):
+		problem = "lies outside the configuration folder and OPENCLAW_INCLUDE_ROOTS"
 	case !name.Is(json5.String) || !disk.Exists(path):
 		problem = "does not exist"
 	case depth >= maxIncludeDepth || *count >= maxIncludes:
@@ -103,6 +99,14 @@ func (c *Config) include(name *json5.Value, depth int, count *int) (*json5.Value
 		return c.read(path, depth+1, count)
 	}
 	return nil, fault.Errorf("%s: the $include %q %s", name.File, name.String(), problem).Fix("correct or remove that $include")
+}
+
+func (c *Config) mayInclude(path string) bool {
+	roots := append(filepath.SplitList(c.getenv("OPENCLAW_INCLUDE_ROOTS")), filepath.Dir(c.Path))
+	return slices.ContainsFunc(roots, func(root string) bool {
+		_, inside := host.Within(host.RealPath(c.expand(strings.TrimSpace(root))), host.RealPath(path))
+		return inside && strings.TrimSpace(root) != ""
+	})
 }
 
 // merge lays over on top of under: objects merge, arrays join, and anything else is replaced.
@@ -120,24 +124,4 @@ func merge(under, over *json5.Value) *json5.Value {
 		}
 	}
 	return &merged
-}
-
-// text returns a string with ${VAR} filled in from the environment or the state folder's .env.
-// An unset variable stays as written.
-func (c *Config) text(v *json5.Value) string {
-	s := strings.TrimSpace(v.String())
-	if !strings.Contains(s, "${") {
-		return s
-	}
-	if c.dotenv == nil {
-		data, _ := disk.ReadOptional(filepath.Join(c.StateDir, ".env"))
-		c.dotenv, _ = godotenv.Unmarshal(text.Decode(data)) // gives what came before a bad line
-	}
-	return regexp.MustCompile(`\$?\$\{[A-Z_][A-Z0-9_]*\}`).ReplaceAllStringFunc(s, func(reference string) string {
-		if strings.HasPrefix(reference, "$$") {
-			return reference[1:]
-		}
-		name := reference[2 : len(reference)-1]
-		return cmp.Or(c.host.Getenv(name), c.dotenv[name], reference)
-	})
 }
