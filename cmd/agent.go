@@ -1,7 +1,6 @@
 package cmd
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -12,15 +11,18 @@ import (
 	"openclaw-ws/openclaw/cmd/ui"
 	"openclaw-ws/openclaw/internal/text"
 	"openclaw-ws/openclaw/workspace"
-	"openclaw-ws/openclaw/workspace/backup"
+	"openclaw-ws/openclaw/workspace/store"
 )
 
-func (a *app) listCommand() *cobra.Command {
+// agentCommands show the agents, and what each is given.
+type agentCommands struct{ *app }
+
+func (a agentCommands) listCommand() *cobra.Command {
 	return a.leaf(help{use: "list", short: "List the agents, their workspaces and access", example: "openclaw ws list"}, cobra.NoArgs, a.runList)
 }
 
-func (a *app) runList(context.Context, []string) error {
-	if err := a.Config.CheckAgents(); err != nil {
+func (a agentCommands) runList(context.Context, []string) error {
+	if err := a.machine.Config.CheckAgents(); err != nil {
 		return err
 	}
 	type listed struct {
@@ -29,12 +31,17 @@ func (a *app) runList(context.Context, []string) error {
 	}
 	var document workspaces[listed]
 	var rows [][]string
-	yes := map[bool]string{true: "yes", false: "no"}
-	for _, w := range a.Config.Workspaces() {
-		initialised := backup.IsInitialised(w)
+	for _, w := range a.machine.Config.Workspaces() {
+		initialised := store.IsInitialised(w)
 		document.Workspaces = append(document.Workspaces, listed{w, initialised})
-		name := w.Agent + map[bool]string{true: " (default)"}[w.Default] + map[bool]string{true: " (no agent)"}[w.Unlisted]
-		rows = append(rows, []string{name, w.Path, string(w.Access), yes[w.Sandboxed || w.SandboxSessions], yes[initialised]})
+		name := w.Agent
+		switch {
+		case w.Default:
+			name += " (default)"
+		case w.Unlisted:
+			name += " (no agent)"
+		}
+		rows = append(rows, []string{name, w.Path, string(w.Access), yesOrNo(w.Sandboxed || w.SandboxSessions), yesOrNo(initialised)})
 	}
 	a.ui.Emit(document)
 	a.ui.Table([]string{"AGENT", "WORKSPACE", "ACCESS", "SANDBOX", "BACKED UP"}, rows)
@@ -47,15 +54,18 @@ type contextDocument struct {
 	Skills []workspace.Skill     `json:"skills"`
 }
 
-func (a *app) contextCommand() *cobra.Command {
+func (a agentCommands) contextCommand() *cobra.Command {
 	var stats bool
 	c := a.inWorkspace(help{
 		use: "context", short: "Print what the agent is given",
 		long:    "That is the bootstrap files in order, each cut to its limit; today's and yesterday's notes;\nand each skill's path and description.",
 		example: "openclaw ws context\nopenclaw ws context --stats",
 	}, cobra.NoArgs, func(_ context.Context, w workspace.Workspace, _ []string) error {
+		if err := a.machine.Config.CheckAgents(); err != nil {
+			return err
+		}
 		now, err := w.Now()
-		if err := cmp.Or(err, a.Config.CheckAgents()); err != nil {
+		if err != nil {
 			return err
 		}
 		document := contextDocument{Skills: w.Skills()}
@@ -63,7 +73,8 @@ func (a *app) contextCommand() *cobra.Command {
 		if document.Notes, err = w.NotesOf(now.AddDate(0, 0, -1), now); err != nil {
 			return err
 		}
-		if a.ui.Emit(document); stats {
+		a.ui.Emit(document)
+		if stats {
 			a.printBudget(document.Files, w.Limits.Total)
 		} else {
 			a.printContext(document)
@@ -74,7 +85,7 @@ func (a *app) contextCommand() *cobra.Command {
 	return c
 }
 
-func (a *app) printContext(document contextDocument) {
+func (a agentCommands) printContext(document contextDocument) {
 	out := a.ui.Content()
 	section := func(title, body string) { fmt.Fprintf(out, "## %s\n\n%s\n", title, text.Terminated(body)) }
 	for _, file := range document.Files {
@@ -98,7 +109,7 @@ func (a *app) printContext(document contextDocument) {
 	}
 }
 
-func (a *app) printBudget(files []workspace.Bootstrap, total int) {
+func (a agentCommands) printBudget(files []workspace.Bootstrap, total int) {
 	var rows [][]string
 	row := func(name string, given int, note string) {
 		rows = append(rows, []string{name, fmt.Sprintf("%6s", text.Grouped(given)), ui.Bar(given, total), fmt.Sprintf("%3s%%", strconv.Itoa(100*given/total)), note})
@@ -106,7 +117,8 @@ func (a *app) printBudget(files []workspace.Bootstrap, total int) {
 	used := 0
 	for _, file := range files {
 		given, note := min(file.Chars, file.Limit), file.Problem
-		if used += given; file.Missing {
+		used += given
+		if file.Missing {
 			note = "missing"
 		} else if file.Cut() {
 			note = "cut from " + text.Grouped(file.Chars)

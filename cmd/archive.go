@@ -15,10 +15,14 @@ import (
 	"openclaw-ws/openclaw/internal/text"
 	"openclaw-ws/openclaw/workspace"
 	"openclaw-ws/openclaw/workspace/archive"
-	"openclaw-ws/openclaw/workspace/backup"
+	"openclaw-ws/openclaw/workspace/recovery"
+	"openclaw-ws/openclaw/workspace/report"
 )
 
-func (a *app) archiveCommand() *cobra.Command {
+// archiveCommands make and unpack archives.
+type archiveCommands struct{ *app }
+
+func (a archiveCommands) archiveCommand() *cobra.Command {
 	var output, maxSize string
 	var encrypt bool
 	create := a.inWorkspace(help{
@@ -42,33 +46,38 @@ func (a *app) archiveCommand() *cobra.Command {
 	return group("archive", "Make or restore a manual tar.gz backup", "openclaw ws archive create", create, restore)
 }
 
-func (a *app) runArchive(ctx context.Context, w workspace.Workspace, output string, encrypt bool) error {
-	usual := disk.Unused("workspace-backup-"+time.Now().Format("20060102"), ".tar.gz"+map[bool]string{true: ".age"}[encrypt])
-	made, err := a.CreateArchive(ctx, w, host.Expand(a.Host.Home, cmp.Or(output, usual)), encrypt)
+func (a archiveCommands) runArchive(ctx context.Context, w workspace.Workspace, output string, encrypt bool) error {
+	suffix := ".tar.gz"
+	if encrypt {
+		suffix += ".age"
+	}
+	usual := disk.Unused("workspace-backup-"+time.Now().Format("20060102"), suffix)
+	made, err := recovery.CreateArchive(ctx, a.machine, w, host.Expand(a.machine.Host.Home, cmp.Or(output, usual)), encrypt)
 	if err != nil {
 		return err
 	}
 	a.ui.Emit(made)
 	a.ui.Done("wrote " + text.Count(made.Files, "file") + " to " + made.File)
-	a.held(made.Held)
-	return outcome(&backup.Result{Held: made.Held})
+	a.print.held(made.Held)
+	return outcome(&report.Result{Held: made.Held})
 }
 
-func (a *app) runUnpack(ctx context.Context, w workspace.Workspace, file, maxSize string) error {
+func (a archiveCommands) runUnpack(ctx context.Context, w workspace.Workspace, file, maxSize string) error {
 	limit, err := humanize.ParseBytes(maxSize)
 	if err != nil {
 		return misuse(fault.Errorf("%q is not a size", maxSize).Fix("write it as 10GiB"))
 	}
-	restored, err := a.RestoreArchive(ctx, w, host.Expand(a.Host.Home, file), int64(min(limit, 1<<62)))
+	restored, err := recovery.RestoreArchive(ctx, a.machine, w, host.Expand(a.machine.Host.Home, file), int64(min(limit, 1<<62)))
 	if err != nil {
 		return err
 	}
 	a.ui.Emit(restored)
-	if a.ui.Done(text.Count(restored.Files, "file") + " restored to " + w.Path); restored.SetAside != "" {
+	a.ui.Done(text.Count(restored.Files, "file") + " restored to " + w.Path)
+	if restored.SetAside != "" {
 		a.ui.Important(ui.Plain.Of("  What was there has been set aside in " + restored.SetAside))
 	}
 	if len(restored.Lacking) > 0 {
-		a.ui.Important(ui.Plain.Of("  Not in the archive, and so only there: " + someOf(restored.Lacking)))
+		a.ui.Important(ui.Plain.Of("  Not in the archive, and so only there: " + text.SomeOf(restored.Lacking)))
 	}
 	return nil
 }

@@ -12,14 +12,15 @@ import (
 
 // lastingBinary returns a path of this program for hooks and services. A binary
 // that `go run` built is about to vanish, so it is copied to the data folder.
-func (a *app) lastingBinary() (string, error) {
+func lastingBinary(h host.Host) (string, error) {
 	path, err := os.Executable()
 	if err != nil {
 		return "", err
 	}
 	dir := filepath.Base(filepath.Dir(path))
-	if strings.Contains(path, "go-build") || len(dir) == 66 && strings.HasSuffix(dir, "-d") {
-		lasting := filepath.Join(a.Host.DataDir(), "bin", "openclaw"+filepath.Ext(path))
+	isInBuildCache := len(dir) == 66 && strings.HasSuffix(dir, "-d")
+	if strings.Contains(path, "go-build") || isInBuildCache {
+		lasting := filepath.Join(h.DataDir(), "bin", "openclaw"+filepath.Ext(path))
 		return lasting, disk.Copy(path, lasting)
 	}
 	// A package manager's link outlives the versioned file behind it.

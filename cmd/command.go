@@ -3,6 +3,7 @@ package cmd
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -30,7 +31,8 @@ func (h help) command() *cobra.Command {
 func group(use, short, example string, commands ...*cobra.Command) *cobra.Command {
 	c := help{use: use, short: short, example: example}.command()
 	c.AddCommand(commands...)
-	c.Args, c.SuggestionsMinimumDistance, c.DisableFlagsInUseLine = cobra.ArbitraryArgs, 2, true
+	c.Args = cobra.ArbitraryArgs
+	c.SuggestionsMinimumDistance, c.DisableFlagsInUseLine = 2, true
 	c.RunE = func(c *cobra.Command, args []string) error {
 		if json, _ := c.Flags().GetBool("json"); len(args) == 0 && json {
 			return fmt.Errorf("%s needs a command", c.CommandPath())
@@ -44,6 +46,24 @@ func group(use, short, example string, commands ...*cobra.Command) *cobra.Comman
 		return problem
 	}
 	return c
+}
+
+// notAFlag goes before an argument that would be taken for a flag. No argument can hold it by itself.
+const notAFlag = "\x00"
+
+// protectBullets lets text such as "- buy milk" or "-5 degrees" be an argument, since no flag looks like that.
+func protectBullets(args []string) []string {
+	protected := slices.Clone(args)
+	line := " " + strings.Join(args, " ") + " "
+	takesText := strings.Contains(line, " memory add ") || strings.Contains(line, " file write ")
+	for i, arg := range args {
+		name, _, _ := strings.Cut(strings.TrimLeft(arg, "-"), "=")
+		isFlag := strings.Trim(name, "abcdefghijklmnopqrstuvwxyz-") == ""
+		if takesText && strings.HasPrefix(arg, "-") && !isFlag {
+			protected[i] = notAFlag + arg
+		}
+	}
+	return protected
 }
 
 // leaf returns a command that runs with the configuration loaded.
@@ -60,15 +80,18 @@ func (a *app) leaf(h help, args cobra.PositionalArgs, run func(ctx context.Conte
 		if err := a.load(); err != nil {
 			return err
 		}
+		for i := range args {
+			args[i] = strings.TrimPrefix(args[i], notAFlag)
+		}
 		return run(c.Context(), args)
 	}
 	return c
 }
 
-// inWorkspace returns a command that works on one workspace: the chosen one, or the default agent's.
+// inWorkspace returns a command that works on one workspace: the chosen one, the one that holds the current folder, or the default agent's.
 func (a *app) inWorkspace(h help, args cobra.PositionalArgs, run func(ctx context.Context, w workspace.Workspace, args []string) error) *cobra.Command {
 	return a.leaf(h, args, func(ctx context.Context, args []string) error {
-		w, err := a.one()
+		w, err := a.selector.one()
 		if err != nil {
 			return err
 		}
@@ -77,11 +100,11 @@ func (a *app) inWorkspace(h help, args cobra.PositionalArgs, run func(ctx contex
 }
 
 func (a *app) selectorFlags(c *cobra.Command) {
-	c.PersistentFlags().StringVar(&a.dir, "workspace", "", "work on the workspace in `DIR`")
-	c.PersistentFlags().StringVar(&a.agent, "agent", "", "work on the workspace of agent `ID`")
+	c.PersistentFlags().StringVar(&a.selector.dir, "workspace", "", "work on the workspace in `DIR`")
+	c.PersistentFlags().StringVar(&a.selector.agent, "agent", "", "work on the workspace of agent `ID`")
 	_ = c.MarkPersistentFlagDirname("workspace") // fails only for an unknown flag
 	_ = c.RegisterFlagCompletionFunc("agent", a.complete(func(workspace.Workspace) (ids []string) {
-		for _, w := range a.Config.Workspaces() {
+		for _, w := range a.machine.Config.Workspaces() {
 			ids = append(ids, w.Agent)
 		}
 		return ids
@@ -94,7 +117,7 @@ func (a *app) complete(candidates func(workspace.Workspace) []string) cobra.Comp
 		if a.load() != nil {
 			return nil, cobra.ShellCompDirectiveError
 		}
-		w, _ := a.one() // an unknown agent has no candidates
+		w, _ := a.selector.one() // an unknown agent has no candidates
 		for _, candidate := range candidates(w) {
 			if strings.HasPrefix(candidate, typed) {
 				fitting = append(fitting, candidate)

@@ -14,6 +14,9 @@ import (
 	"openclaw-ws/openclaw/workspace/config"
 )
 
+// configCommands read and change settings.
+type configCommands struct{ *app }
+
 const keysHelp = `Keys:
   workspace.path                    the default agent's workspace
   workspace.bootstrap.maxChars      how much of one bootstrap file the agent is given
@@ -31,7 +34,7 @@ const keysHelp = `Keys:
 
 Each is written where it takes effect, in a form that the OpenClaw runtime accepts.`
 
-func (a *app) configCommand() *cobra.Command {
+func (a configCommands) configCommand() *cobra.Command {
 	c := group("config", "Read and change settings", "openclaw config get workspace.path",
 		a.leaf(help{use: "get KEY", short: "Print the value that is in force", long: keysHelp, example: "openclaw config get workspace.path"}, cobra.ExactArgs(1), a.runGet),
 		a.leaf(help{use: "set KEY VALUE", short: "Change one value, and no other byte of the file", example: "openclaw config set workspace.path ~/my-workspace"}, cobra.ExactArgs(2), a.runSet),
@@ -48,10 +51,10 @@ type configDocument struct {
 	Value json.RawMessage `json:"value"`
 }
 
-func (a *app) runGet(_ context.Context, args []string) error {
+func (a configCommands) runGet(_ context.Context, args []string) error {
 	key := args[0]
-	value, err := a.Config.Get(key)
-	if err := cmp.Or(err, a.Config.CheckAgents()); err != nil {
+	value, err := a.machine.Config.Get(key)
+	if err := cmp.Or(err, a.machine.Config.CheckAgents()); err != nil {
 		return err
 	} else if !config.IsOurs(key) {
 		value = maskSettings(key, value)
@@ -75,23 +78,23 @@ func maskSettings(key, value string) string {
 	return value
 }
 
-func (a *app) runSet(ctx context.Context, args []string) error {
-	return a.Config.Edit(ctx, func() error {
-		written, err := a.Config.Set(args[0], args[1])
+func (a configCommands) runSet(ctx context.Context, args []string) error {
+	return a.machine.Config.Edit(ctx, func() error {
+		written, err := a.machine.Config.Set(args[0], args[1])
 		if err == nil {
 			a.reportEdit(args[0], "set "+written)
 		}
-		if now, _ := a.Config.Get(args[0]); err == nil && strings.HasSuffix(args[0], ".workspaceAccess") && strings.Trim(now, `"`) != args[1] {
+		if now, _ := a.machine.Config.Get(args[0]); err == nil && strings.HasSuffix(args[0], ".workspaceAccess") && strings.Trim(now, `"`) != args[1] {
 			a.ui.Notice("it has no effect while the sandbox is off", "turn that on with `openclaw config set agents.defaults.sandbox true`")
 		}
 		return err
 	})
 }
 
-func (a *app) runUnset(ctx context.Context, args []string) error {
-	return a.Config.Edit(ctx, func() error {
-		err := a.Config.Unset(args[0])
-		if now, unset := a.Config.Get(args[0]); err == nil && unset == nil && config.IsOurs(args[0]) {
+func (a configCommands) runUnset(ctx context.Context, args []string) error {
+	return a.machine.Config.Edit(ctx, func() error {
+		err := a.machine.Config.Unset(args[0])
+		if now, unset := a.machine.Config.Get(args[0]); err == nil && unset == nil && config.IsOurs(args[0]) {
 			a.reportEdit(args[0], "removed "+args[0]+"; what applies now is "+now)
 		} else if err == nil {
 			a.reportEdit(args[0], "removed "+args[0])
@@ -100,7 +103,7 @@ func (a *app) runUnset(ctx context.Context, args []string) error {
 	})
 }
 
-func (a *app) reportEdit(key, done string) {
+func (a configCommands) reportEdit(key, done string) {
 	a.ui.Emit(struct {
 		Key string `json:"key"`
 	}{key})

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
 	"io"
 	"log/slog"
 	"os"
@@ -19,8 +18,9 @@ import (
 	"openclaw-ws/openclaw/internal/fault"
 	"openclaw-ws/openclaw/scheduler"
 	"openclaw-ws/openclaw/workspace"
-	"openclaw-ws/openclaw/workspace/backup"
 	"openclaw-ws/openclaw/workspace/config"
+	"openclaw-ws/openclaw/workspace/machine"
+	"openclaw-ws/openclaw/workspace/recovery"
 )
 
 // daemon wires the scheduler to backups.
@@ -33,7 +33,7 @@ type daemon struct {
 	hadWork  bool
 }
 
-func (a *app) daemonCommand() *cobra.Command {
+func daemonCommand(a *app) *cobra.Command {
 	var sync bool
 	var env []string
 	c := help{
@@ -43,29 +43,32 @@ func (a *app) daemonCommand() *cobra.Command {
 	}.command()
 	c.Args = cobra.MaximumNArgs(1)
 	c.RunE = func(c *cobra.Command, args []string) error {
-		a.started, a.Host.Env = true, setenv(a.Host.Env, env...)
+		a.started, a.machine.Host.Env = true, setenv(a.machine.Host.Env, env...)
 		// A broken configuration is something to alert about, not to stop for.
-		if err := a.load(); a.Config == nil {
+		if err := a.load(); a.machine.Config == nil {
 			return err
 		} else if err == nil {
-			if _, err := a.one(); err != nil {
+			if _, err := a.selector.one(); err != nil {
 				return err
 			}
 		}
-		return a.runDaemon(c.Context(), specOf(args), sync)
+		return runDaemon(c.Context(), a, specOf(args), sync)
 	}
 	c.Flags().BoolVar(&sync, "sync", false, "run sync instead of backup")
 	c.Flags().StringArrayVar(&env, "env", nil, "set `KEY=VALUE`, for a service manager that cannot")
 	return c
 }
 
-func (a *app) runDaemon(ctx context.Context, typed string, sync bool) error {
+func runDaemon(ctx context.Context, a *app, typed string, sync bool) error {
 	spec, err := scheduler.ParseSpec(typed)
 	if err != nil {
 		return misuse(err)
 	}
-	d := &daemon{app: a, verb: map[bool]string{false: "backup", true: "sync"}[sync]}
-	if d.binary, err = a.Binary(); err != nil {
+	d := &daemon{app: a, verb: "backup"}
+	if sync {
+		d.verb = "sync"
+	}
+	if d.binary, err = a.machine.Binary(); err != nil {
 		return err
 	}
 	d.settings.Store(&config.Settings{Notify: true})
@@ -73,7 +76,7 @@ func (a *app) runDaemon(ctx context.Context, typed string, sync bool) error {
 	if a.ui.Quiet {
 		log = io.Discard
 	}
-	dir := a.scheduleDir()
+	dir := scheduleDir(a.machine)
 	d.log = scheduler.NewLog(dir, log)
 	err = (&scheduler.Daemon{Spec: spec, Dir: dir, Tasks: d.tasks, Alert: d.alert, AllGood: d.ping, Log: d.log}).Run(ctx)
 	if err == nil {
@@ -85,16 +88,17 @@ func (a *app) runDaemon(ctx context.Context, typed string, sync bool) error {
 // tasks reads the configuration afresh, so that new workspaces and settings are picked up.
 func (d *daemon) tasks() []scheduler.Task {
 	err := d.load()
-	if d.Config.Settings.Timeout > 0 {
-		d.settings.Store(new(d.Config.Settings))
+	if d.machine.Config.Settings.Timeout > 0 {
+		d.settings.Store(new(d.machine.Config.Settings))
 	}
 	var targets []workspace.Workspace
-	if err == nil && d.chosen() {
-		targets, err = d.each()
+	if err == nil && d.selector.chosen() {
+		targets, err = d.selector.each()
 	} else if err == nil {
-		targets = d.Covered()
+		targets = d.machine.Covered()
 	}
-	if d.hadWork = d.hadWork || len(targets) > 0; err == nil && d.hadWork && len(targets) == 0 {
+	d.hadWork = d.hadWork || len(targets) > 0
+	if err == nil && d.hadWork && len(targets) == 0 {
 		err = fault.Errorf("the workspaces are gone").Fix("bring them back with `openclaw ws migrate URL`")
 	}
 	if err != nil {
@@ -102,47 +106,67 @@ func (d *daemon) tasks() []scheduler.Task {
 	}
 	tasks := make([]scheduler.Task, len(targets))
 	for i, w := range targets {
-		tasks[i] = scheduler.Task{Name: w.Agent, Run: func(ctx context.Context) error { return d.runOne(ctx, w) }}
+		// The configuration is read again while tasks run, so each has its own.
+		m := &machine.Machine{Host: d.machine.Host, Config: d.machine.Config, Progress: d.machine.Progress}
+		tasks[i] = scheduler.Task{Name: w.Agent, Run: func(ctx context.Context) error { return d.runOne(ctx, w, recovery.IsVerifyDue(m, w)) }}
 	}
 	return tasks
 }
 
-// runOne backs up in a child process, so that a crash, a hang and its memory all end with the run.
-func (d *daemon) runOne(ctx context.Context, w workspace.Workspace) error {
-	argv := d.ownCommand(d.binary, d.verb, "--json", "--workspace", w.Path)
+// runChild runs a job in a process of its own, so that a crash, a hang and its memory all end with the run.
+func (d *daemon) runChild(ctx context.Context, w workspace.Workspace, verb string) (*recovery.Verified, error) {
+	argv := d.ownCommand(d.binary, verb, "--json", "--workspace", w.Path)
 	child := exec.CommandContext(ctx, argv[0], argv[1:]...)
-	child.Env, child.WaitDelay = d.Host.Env, 3*time.Second
+	child.Env, child.WaitDelay = d.machine.Host.Env, 3*time.Second
 	child.Cancel = func() error { return child.Process.Signal(syscall.SIGTERM) }
 	var stderr strings.Builder
 	child.Stderr = &stderr
 	out, runErr := child.Output()
-	var document workspaces[*backup.Result]
+	var document workspaces[*recovery.Verified] // a backup's result is the same, with fewer fields
 	if json.Unmarshal(out, &document) != nil || len(document.Workspaces) != 1 {
 		said, _, _ := strings.Cut(stderr.String(), "\n")
-		return fault.Errorf("the backup did not finish: %w %s", cmp.Or(runErr, io.ErrUnexpectedEOF), said).Fix("run %s to see why", backup.Command(w, d.verb))
+		return nil, fault.Errorf("the %s did not finish: %w %s", verb, cmp.Or(runErr, io.ErrUnexpectedEOF), said).Fix("run %s to see why", w.Command(verb))
 	}
-	r := document.Workspaces[0]
+	return document.Workspaces[0], nil
+}
+
+// runOne backs up, and then proves the backup if that is due.
+func (d *daemon) runOne(ctx context.Context, w workspace.Workspace, isVerifyDue bool) error {
+	r, err := d.runChild(ctx, w, d.verb)
+	if err != nil {
+		return err
+	}
 	for _, loss := range r.Losses { // saved, and so over, but still news
-		event := scheduler.Event{Event: "loss", Task: w.Agent, Message: loss.Path + " lost most of its lines", Remedy: "if that is damage, undo it with " + loss.Restore, Time: loss.When}
+		event := scheduler.Event{Event: "loss", Task: w.Agent, Message: loss.String(), Remedy: "if that is damage, undo it with " + loss.Restore, Time: loss.When}
 		d.log.Warn(event.Message, "workspace", w.Agent, "remedy", event.Remedy, "alert_error", d.alert(ctx, event))
 	}
-	problem := r.Problem()
-	switch {
-	case problem == nil:
-		return nil
-	case r.Error == nil && r.PushError == nil:
-		return fault.Errorf("%w", fmt.Errorf("%w: %s", scheduler.ErrNeedsUser, problem.Message)).Fix("%s", problem.Remedy)
+	if failure := cmp.Or(r.Error, r.PushError); failure != nil {
+		return fault.Errorf("%s", failure.Message).Fix("%s", failure.Remedy)
 	}
-	return fault.Errorf("%s", problem.Message).Fix("%s", problem.Remedy)
+	problem := r.Problem()
+	if gap := r.CoreGap(); problem == nil && gap != nil {
+		problem = new(gap.Problem())
+	}
+	if isVerifyDue {
+		verified, err := d.runChild(ctx, w, "verify")
+		if err != nil {
+			return err
+		}
+		problem = cmp.Or(verified.Fault, verified.Error, problem) // what the agent wrote meanwhile is no fault
+	}
+	if problem == nil {
+		return nil
+	}
+	return fault.Errorf("%w: %s", scheduler.ErrNeedsUser, problem.Message).Fix("%s", problem.Remedy)
 }
 
 func (d *daemon) alert(ctx context.Context, event scheduler.Event) (err error) {
 	settings := d.settings.Load()
 	if settings.AlertCommand != "" {
-		err = scheduler.RunAlertCommand(ctx, d.Host, settings.AlertCommand, event)
+		err = scheduler.RunAlertCommand(ctx, d.machine.Host, settings.AlertCommand, event)
 	}
 	if settings.Notify {
-		scheduler.Notify(ctx, d.Host, event)
+		scheduler.Notify(ctx, d.machine.Host, event)
 	}
 	return err
 }

@@ -10,19 +10,27 @@ import (
 	"github.com/spf13/cobra"
 
 	"openclaw-ws/openclaw/internal/fault"
+	"openclaw-ws/openclaw/internal/host"
 	"openclaw-ws/openclaw/scheduler"
 	"openclaw-ws/openclaw/templates"
 	"openclaw-ws/openclaw/workspace"
-	"openclaw-ws/openclaw/workspace/backup"
+	"openclaw-ws/openclaw/workspace/choice"
+	"openclaw-ws/openclaw/workspace/config"
+	"openclaw-ws/openclaw/workspace/enrol"
+	"openclaw-ws/openclaw/workspace/machine"
+	"openclaw-ws/openclaw/workspace/report"
 )
 
+// initCommands set workspaces up.
+type initCommands struct{ *app }
+
 type initOptions struct {
-	backup.InitOptions
+	enrol.InitOptions
 	remote, schedule string
 	vault, all       bool
 }
 
-func (a *app) initCommand() *cobra.Command {
+func (a initCommands) initCommand() *cobra.Command {
 	var o initOptions
 	c := a.leaf(help{
 		use: "init", short: "Set the workspace up, and make the first backup",
@@ -47,8 +55,8 @@ func langFlag(c *cobra.Command, lang *string) {
 	_ = c.RegisterFlagCompletionFunc("lang", cobra.FixedCompletions(templates.Languages, cobra.ShellCompDirectiveNoFileComp))
 }
 
-func (a *app) language(chosen string) (string, error) {
-	if chosen == "" && strings.HasPrefix(cmp.Or(a.Host.Getenv("LC_ALL"), a.Host.Getenv("LC_MESSAGES"), a.Host.Getenv("LANG")), "zh") {
+func language(h host.Host, chosen string) (string, error) {
+	if chosen == "" && strings.HasPrefix(cmp.Or(h.Getenv("LC_ALL"), h.Getenv("LC_MESSAGES"), h.Getenv("LANG")), "zh") {
 		return "zh", nil
 	}
 	lang := strings.ToLower(cmp.Or(chosen, "en"))
@@ -60,67 +68,77 @@ func (a *app) language(chosen string) (string, error) {
 
 // check reads the flags, before anything is written.
 func (o *initOptions) check(a *app) (targets []workspace.Workspace, err error) {
-	if o.Lang, err = a.language(o.Lang); err != nil {
+	if o.Lang, err = language(a.machine.Host, o.Lang); err != nil {
 		return nil, err
 	}
 	if o.remote != "" {
-		address, err := a.parseRemote(o.remote)
-		if o.Remote = &address; err != nil {
+		address, err := parseRemote(a.machine.Host, o.remote)
+		if err != nil {
 			return nil, err
 		}
+		o.Remote = &address
 	}
 	if o.schedule != "" {
 		spec, err := scheduler.ParseSpec(o.schedule)
-		if o.schedule = spec.String(); err != nil {
+		if err != nil {
 			return nil, misuse(err)
 		}
+		o.schedule = spec.String()
 	}
-	if o.all && a.chosen() {
+	if o.all && a.selector.chosen() {
 		return nil, misuse(errors.New("--all cannot go with --workspace or --agent"))
 	} else if o.all {
-		return backup.Distinct(slices.DeleteFunc(a.Config.Workspaces(), func(w workspace.Workspace) bool { return w.Unlisted })), nil
+		return machine.Distinct(slices.DeleteFunc(a.machine.Config.Workspaces(), func(w workspace.Workspace) bool { return w.Unlisted })), nil
 	}
-	w, err := a.one()
-	return []workspace.Workspace{w}, err
+	w, err := a.selector.one()
+	if err != nil {
+		return nil, err
+	}
+	targets = []workspace.Workspace{w}
+	for _, other := range a.machine.Uncovered() {
+		isOther := !a.selector.chosen() && !config.SameFolder(other.Path, w.Path)
+		if isOther && a.prompt.confirm("Agent "+other.Agent+" has no backup either. Set it up too, on the same remote?") {
+			targets = append(targets, other)
+		}
+	}
+	return targets, nil
 }
 
-func (a *app) runInit(ctx context.Context, o initOptions) error {
-	targets, err := o.check(a)
+func (a initCommands) runInit(ctx context.Context, o initOptions) error {
+	targets, err := o.check(a.app)
 	if err != nil {
 		return err
 	}
 	var document struct {
-		workspaces[*backup.Result]
+		workspaces[*report.Result]
 		VaultKey string `json:"vault_key,omitempty"`
 	}
-	o.BesideRuntime = a.besideRuntime()
-	o.Prepared = func(w workspace.Workspace) error {
-		if o.vault {
-			vault, err := a.EnableVault(ctx, w)
-			if a.showVaultKey(vault); err != nil {
-				return err
-			}
+	o.BesideRuntime = a.runtime.besideRuntime()
+	if o.vault {
+		o.Prepared = func(w workspace.Workspace) error {
+			vault, err := choice.EnableVault(ctx, a.machine, w)
+			a.print.showVaultKey(vault)
 			document.VaultKey = cmp.Or(document.VaultKey, vault.Key)
+			return err
 		}
-		if o.schedule == "" {
-			return nil
-		}
-		return a.SetSchedule(ctx, w, o.schedule, false)
 	}
-	results := a.Init(ctx, targets, o.InitOptions)
+	results := enrol.Init(ctx, a.machine, targets, o.InitOptions)
 	for _, r := range results {
-		if a.reportBackup(r); len(r.LeftOut) > 0 {
+		a.print.reportBackup(r)
+		if len(r.LeftOut) > 0 {
 			a.ui.Notice("left out: "+leftOut(r.LeftOut), "change that with `openclaw ws include PATH` and `openclaw ws exclude PATH`")
 		}
 	}
-	if last := results[len(results)-1]; o.schedule != "" && !errors.Is(outcome(results...), exitFailed) {
-		warnings, err := a.enableSchedule(ctx, o.schedule, false)
+	last := results[len(results)-1]
+	switch {
+	case o.schedule != "" && !errors.Is(outcome(results...), exitFailed):
+		warnings, err := scheduleCommands(a).enable(ctx, targets, o.schedule, false)
 		if err != nil {
 			warnings = append(warnings, *fault.Describe(err))
 		}
 		last.Warnings = append(last.Warnings, warnings...)
-		a.problems(&backup.Result{Warnings: warnings})
-	} else if last.Pushed && a.scheduleHealth().Spec == "" {
+		a.print.problems(&report.Result{Warnings: warnings})
+	case last.Pushed && scheduleHealth(a.machine).Spec == "":
 		a.ui.Notice("backups are not scheduled yet", "run `openclaw ws schedule enable`")
 	}
 	document.Workspaces = results

@@ -15,14 +15,17 @@ import (
 	"openclaw-ws/openclaw/internal/fault"
 	"openclaw-ws/openclaw/internal/text"
 	"openclaw-ws/openclaw/workspace"
-	"openclaw-ws/openclaw/workspace/backup"
+	"openclaw-ws/openclaw/workspace/history"
 )
+
+// memoryCommands write and read the daily notes.
+type memoryCommands struct{ *app }
 
 type notesDocument struct {
 	Notes []workspace.Note `json:"notes"`
 }
 
-func (a *app) memoryCommand() *cobra.Command {
+func (a memoryCommands) memoryCommand() *cobra.Command {
 	return group("memory", "Write and read the daily notes", "openclaw ws memory add \"Prefers short answers\"",
 		a.inWorkspace(help{
 			use: "add [TEXT...]", short: "Append to today's note", long: "With no TEXT it reads stdin.", example: "openclaw ws memory add \"Prefers short answers\"",
@@ -33,9 +36,9 @@ func (a *app) memoryCommand() *cobra.Command {
 		a.inWorkspace(help{use: "list", short: "List the daily notes", example: "openclaw ws memory list"}, cobra.NoArgs, a.runListNotes))
 }
 
-func (a *app) runRemember(ctx context.Context, w workspace.Workspace, args []string) error {
+func (a memoryCommands) runRemember(ctx context.Context, w workspace.Workspace, args []string) error {
 	entry := strings.Join(args, " ")
-	if entry == "-" || entry == "" && !a.Host.Interactive {
+	if entry == "-" || entry == "" && !a.machine.Host.Interactive {
 		data, err := io.ReadAll(io.LimitReader(os.Stdin, disk.MaxSettingsSize+1))
 		if entry = text.Decode(data); err != nil || len(data) > disk.MaxSettingsSize {
 			return cmp.Or(err, fault.Errorf("the text is over the limit of %d MiB", disk.MaxSettingsSize>>20).Fix("save it as a file instead"))
@@ -44,10 +47,10 @@ func (a *app) runRemember(ctx context.Context, w workspace.Workspace, args []str
 	if strings.TrimSpace(entry) == "" {
 		return misuse(fault.Errorf("there is no text to remember"))
 	}
-	if err := a.spareOnboarding(w); err != nil {
+	if err := a.runtime.spareOnboarding(w); err != nil {
 		return err
 	}
-	name, err := w.Remember(ctx, a.Host.DataDir(), entry)
+	name, err := w.Remember(ctx, a.machine.Host.DataDir(), entry)
 	if err == nil {
 		a.ui.Emit(pathDocument{name})
 		a.ui.Done("added to " + name)
@@ -59,12 +62,12 @@ type pathDocument struct {
 	Path string `json:"path"`
 }
 
-func (a *app) runShowNotes(_ context.Context, w workspace.Workspace, args []string) error {
+func (a memoryCommands) runShowNotes(_ context.Context, w workspace.Workspace, args []string) error {
 	now, err := w.Now()
 	if err != nil {
 		return err
 	}
-	day, err := backup.ParseTime(cmp.Or(first(args), "today"), now)
+	day, err := history.ParseTime(cmp.Or(first(args), "today"), now)
 	if err != nil {
 		return err
 	}
@@ -81,7 +84,7 @@ func (a *app) runShowNotes(_ context.Context, w workspace.Workspace, args []stri
 	return nil
 }
 
-func (a *app) runListNotes(_ context.Context, w workspace.Workspace, _ []string) error {
+func (a memoryCommands) runListNotes(_ context.Context, w workspace.Workspace, _ []string) error {
 	notes, err := w.Notes()
 	if err != nil {
 		return err

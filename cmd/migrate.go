@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -12,11 +13,15 @@ import (
 	"openclaw-ws/openclaw/internal/fault"
 	"openclaw-ws/openclaw/internal/text"
 	"openclaw-ws/openclaw/scheduler"
-	"openclaw-ws/openclaw/workspace/backup"
+	"openclaw-ws/openclaw/workspace/enrol"
+	"openclaw-ws/openclaw/workspace/report"
 )
 
-func (a *app) migrateCommand() *cobra.Command {
-	var o backup.MigrateOptions
+// migrateCommands bring workspaces to this machine.
+type migrateCommands struct{ *app }
+
+func (a migrateCommands) migrateCommand() *cobra.Command {
+	var o enrol.MigrateOptions
 	c := a.leaf(help{
 		use: "migrate URL", short: "Bring every workspace to this machine",
 		long: `Each is built beside its place, checked, and then renamed. What was there is set aside,
@@ -29,41 +34,47 @@ never deleted. --agent brings one agent, and --workspace puts one in a folder of
 	return c
 }
 
-func (a *app) runMigrate(ctx context.Context, url string, o backup.MigrateOptions) error {
-	if fallback := a.DefaultRemote(a.Config.Workspaces()[0]); url == "" && disk.Exists(fallback) {
+func (a migrateCommands) runMigrate(ctx context.Context, url string, o enrol.MigrateOptions) error {
+	if fallback := a.machine.DefaultRemote(a.machine.Config.Workspaces()[0]); url == "" && disk.Exists(fallback) {
 		return misuse(fault.Errorf("the URL of the backup is missing").Fix("for the one on this disk, run `openclaw ws migrate %s`", text.ShellQuote(fallback)))
 	} else if url == "" {
 		return misuse(fault.Errorf("the URL of the backup is missing"))
 	}
-	address, err := a.parseRemote(url)
+	address, err := parseRemote(a.machine.Host, url)
 	if err != nil {
 		return err
 	}
-	o.Only, o.Dir = a.agent, a.dir
-	all, err := a.Migrate(ctx, address, o)
-	var results []*backup.Result
+	o.Only, o.Dir = a.selector.agent, a.selector.dir
+	all, err := enrol.Migrate(ctx, a.machine, address, o)
+	var results []*report.Result
 	var spec string
 	var sync bool
 	for _, m := range all {
 		a.printMigrated(m)
-		results, spec, sync = append(results, m.Result), cmp.Or(spec, m.Schedule), sync || m.Sync
+		results = append(results, m.Result)
+		spec, sync = cmp.Or(spec, m.Schedule), sync || m.Sync
 	}
 	if err != nil {
 		return err
 	}
-	a.ui.Emit(workspaces[*backup.Migrated]{all})
+	a.ui.Emit(workspaces[*enrol.Migrated]{all})
 	if all[0].Error == nil {
-		a.ui.Text("Not part of a backup, so set these up again: the config (openclaw.json), credentials and chat sessions.")
-		if spec != "" && !a.scheduleHealth().Running && a.confirm("The old machine backed up on the schedule \""+spec+"\". Do so here too?") {
-			return cmp.Or(a.runEnable(ctx, spec, sync), outcome(results...))
-		} else if !a.scheduleHealth().Running {
+		a.ui.Text("Not part of a backup, so set these up again: the config (openclaw.json), credentials, scheduled (cron) jobs and chat sessions.")
+		if spec != "" && !scheduleHealth(a.machine).Running && a.prompt.confirm("The old machine backed up on the schedule \""+spec+"\". Do so here too?") {
+			if err := scheduleCommands(a).runEnable(ctx, spec, sync); err != nil {
+				a.ui.Attention(fault.Describe(err).Message, fault.Describe(err).Remedy)
+			}
+		} else if !scheduleHealth(a.machine).Running {
 			a.ui.Advice("To schedule backups here, run `" + scheduler.EnableCommand(cmp.Or(spec, scheduler.DefaultSpec), sync) + "`")
 		}
 	}
-	return outcome(results...)
+	if err := outcome(results...); err != nil || !slices.ContainsFunc(results, func(r *report.Result) bool { return r.CoreGap() != nil }) {
+		return err
+	}
+	return exitAttention
 }
 
-func (a *app) printMigrated(m *backup.Migrated) {
+func (a migrateCommands) printMigrated(m *enrol.Migrated) {
 	if m.Commit != "" {
 		a.ui.Done(fmt.Sprintf("%s: %s at %s are now in %s", m.Agent, text.Count(m.Files, "file"), m.Commit[:10], m.Path))
 	}
@@ -74,7 +85,6 @@ func (a *app) printMigrated(m *backup.Migrated) {
 		title string
 		names []string
 	}{
-		{"Held back on the old machine, so missing or out of date here:", m.NotBrought},
 		{"These mention the old home folder " + m.OldHome + ":", m.MentionsHome},
 		{"Other machines have unmerged work, which `openclaw ws sync` brings in:", m.Unmerged},
 	} {
@@ -88,5 +98,6 @@ func (a *app) printMigrated(m *backup.Migrated) {
 			a.ui.Text("    " + name)
 		}
 	}
-	a.problems(m.Result)
+	a.print.problems(m.Result)
+	a.print.minorGaps(m.NotCovered)
 }

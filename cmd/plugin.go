@@ -15,7 +15,10 @@ import (
 	"openclaw-ws/openclaw/templates"
 )
 
-func (a *app) pluginCommand() *cobra.Command {
+// pluginCommands add ws to the runtime's own command.
+type pluginCommands struct{ *app }
+
+func (a pluginCommands) pluginCommand() *cobra.Command {
 	c := a.leaf(help{
 		use: "plugin DIR", short: "Write the plugin that adds ws to the OpenClaw runtime's own command",
 		long:    "It is for machines whose PATH finds the runtime first. Each call then starts Node,\nwhich takes seconds, so the schedule never uses it.",
@@ -25,14 +28,14 @@ func (a *app) pluginCommand() *cobra.Command {
 	return c
 }
 
-func (a *app) runPlugin(_ context.Context, args []string) error {
-	dir, names := host.Expand(a.Host.Home, args[0]), []string{"package.json", "openclaw.plugin.json", "index.js"}
+func (a pluginCommands) runPlugin(_ context.Context, args []string) error {
+	dir, names := host.Expand(a.machine.Host.Home, args[0]), []string{"package.json", "openclaw.plugin.json", "index.js"}
 	for _, name := range names {
 		if old, err := disk.ReadOptional(filepath.Join(dir, name)); err != nil || old != nil && !strings.Contains(string(old), `"openclaw-ws"`) {
 			return fault.Errorf("%s already has a %s of its own", dir, name).Fix("name a new folder")
 		}
 	}
-	binary, err := a.Binary()
+	binary, err := a.machine.Binary()
 	if err != nil {
 		return err
 	}

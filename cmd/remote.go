@@ -10,10 +10,14 @@ import (
 	"openclaw-ws/openclaw/gitops/remote"
 	"openclaw-ws/openclaw/internal/fault"
 	"openclaw-ws/openclaw/workspace"
-	"openclaw-ws/openclaw/workspace/backup"
+	"openclaw-ws/openclaw/workspace/choice"
+	"openclaw-ws/openclaw/workspace/report"
 )
 
-func (a *app) remoteCommand() *cobra.Command {
+// remoteCommands deal with the remote and its credentials.
+type remoteCommands struct{ *app }
+
+func (a remoteCommands) remoteCommand() *cobra.Command {
 	var allowPublic bool
 	set := a.inWorkspace(help{
 		use: "set URL", short: "Change the remote",
@@ -40,8 +44,8 @@ func (a *app) remoteCommand() *cobra.Command {
 		a.inWorkspace(help{use: "logout [URL]", short: "Forget the saved HTTPS token", example: "openclaw ws remote logout"}, cobra.MaximumNArgs(1), a.runLogout))
 }
 
-func (a *app) runRemoteShow(_ context.Context, w workspace.Workspace, _ []string) error {
-	address, branch, err := a.RemoteOf(w)
+func (a remoteCommands) runRemoteShow(_ context.Context, w workspace.Workspace, _ []string) error {
+	address, branch, err := choice.RemoteOf(a.machine, w)
 	if err != nil {
 		return err
 	}
@@ -54,38 +58,38 @@ func (a *app) runRemoteShow(_ context.Context, w workspace.Workspace, _ []string
 	return nil
 }
 
-func (a *app) runRemoteSet(ctx context.Context, w workspace.Workspace, url string, allowPublic bool) error {
-	address, err := a.parseRemote(url)
+func (a remoteCommands) runRemoteSet(ctx context.Context, w workspace.Workspace, url string, allowPublic bool) error {
+	address, err := parseRemote(a.machine.Host, url)
 	if err != nil {
 		return err
 	}
-	old, _, _ := a.RemoteOf(w) // SetRemote reports what is wrong
+	old, _, _ := choice.RemoteOf(a.machine, w) // SetRemote reports what is wrong
 	targets := []workspace.Workspace{w}
-	for _, other := range a.Covered() {
-		if theirs, _, err := a.RemoteOf(other); !a.chosen() && err == nil && other.Path != w.Path && theirs.URL == old.URL {
+	for _, other := range a.machine.Covered() {
+		if theirs, _, err := choice.RemoteOf(a.machine, other); !a.selector.chosen() && err == nil && other.Path != w.Path && theirs.URL == old.URL {
 			targets = append(targets, other)
 		}
 	}
-	var results []*backup.Result
+	var results []*report.Result
 	for _, w := range targets {
-		r := a.SetRemote(ctx, w, address, allowPublic)
+		r := choice.SetRemote(ctx, a.machine, w, address, allowPublic)
 		if results = append(results, r); r.Error == nil {
 			a.ui.Done(r.Agent + ": the next backup goes to " + r.Remote)
 		}
-		a.problems(r)
+		a.print.problems(r)
 	}
-	a.ui.Emit(workspaces[*backup.Result]{results})
+	a.ui.Emit(workspaces[*report.Result]{results})
 	return outcome(results...)
 }
 
 // webAddress returns the given URL, or else the workspace's remote, which must be HTTP.
-func (a *app) webAddress(w workspace.Workspace, url string) (address remote.Address, err error) {
+func (a remoteCommands) webAddress(w workspace.Workspace, url string) (address remote.Address, err error) {
 	if url == "" {
-		if address, _, err = a.RemoteOf(w); err != nil {
+		if address, _, err = choice.RemoteOf(a.machine, w); err != nil {
 			return address, fault.Errorf("%w", err).Fix("name the server, as in `openclaw ws remote login https://github.com`")
 		}
-	} else if address, err = a.parseRemote(url); !strings.Contains(url, "://") && !strings.Contains(url, "@") {
-		address, err = a.parseRemote("https://" + url)
+	} else if address, err = parseRemote(a.machine.Host, url); !strings.Contains(url, "://") && !strings.Contains(url, "@") {
+		address, err = parseRemote(a.machine.Host, "https://"+url)
 	}
 	if err == nil && address.Kind != remote.HTTP {
 		err = fault.Errorf("%s is not an HTTPS remote, so it takes no token", address.URL).Fix("SSH uses your keys; for a forge's API, give its https:// address")
@@ -99,18 +103,18 @@ type loginDocument struct {
 	File   string `json:"file,omitempty"`
 }
 
-func (a *app) runLogin(w workspace.Workspace, url, user string) error {
+func (a remoteCommands) runLogin(w workspace.Workspace, url, user string) error {
 	address, err := a.webAddress(w, url)
 	if err != nil {
 		return err
 	}
-	token, err := a.readSecret("Token for " + address.Origin() + ": ")
+	token, err := a.prompt.readSecret("Token for " + address.Origin() + ": ")
 	if token = strings.TrimSpace(token); err != nil {
 		return err
 	} else if strings.ContainsAny(token, "\r\n") {
 		return misuse(fault.Errorf("the token has several lines").Fix("give the token alone"))
 	}
-	file, err := a.Logins().Save(address.Origin(), cmp.Or(user, address.User), token)
+	file, err := a.machine.Logins().Save(address.Origin(), cmp.Or(user, address.User), token)
 	if err != nil {
 		return err
 	}
@@ -123,12 +127,12 @@ func (a *app) runLogin(w workspace.Workspace, url, user string) error {
 	return nil
 }
 
-func (a *app) runLogout(_ context.Context, w workspace.Workspace, args []string) error {
+func (a remoteCommands) runLogout(_ context.Context, w workspace.Workspace, args []string) error {
 	address, err := a.webAddress(w, first(args))
 	if err != nil {
 		return err
 	}
-	had, err := a.Logins().Forget(address.Origin())
+	had, err := a.machine.Logins().Forget(address.Origin())
 	if err != nil {
 		return err
 	}

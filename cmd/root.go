@@ -17,8 +17,8 @@ import (
 
 	"openclaw-ws/openclaw/internal/fault"
 	"openclaw-ws/openclaw/secrets"
-	"openclaw-ws/openclaw/workspace/backup"
 	"openclaw-ws/openclaw/workspace/config"
+	"openclaw-ws/openclaw/workspace/history"
 )
 
 // version is set by a release build.
@@ -56,8 +56,8 @@ func Main() int {
 	a := newApp()
 	alone := strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe") == "openclaw-ws"
 	if !alone && !isOurs(args) {
-		if other := a.findRuntime(args); other != "" {
-			return a.exit(a.forward(other, args), nil)
+		if other := a.runtime.findRuntime(args); other != "" {
+			return a.exit(a.runtime.forward(other, args), nil)
 		}
 	}
 	root := a.root()
@@ -71,7 +71,7 @@ func Main() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends it at once
-	root.SetArgs(args)
+	root.SetArgs(protectBullets(args))
 	command, err := root.ExecuteContextC(ctx)
 	if err != nil && !a.started {
 		own := args
@@ -95,8 +95,9 @@ func (a *app) exit(err error, command *cobra.Command) int {
 		return int(code)
 	}
 	problem, code := fault.Describe(err), exitFailed
-	if _, ok := errors.AsType[usageError](err); ok || errors.Is(err, config.ErrBadInput) || errors.Is(err, backup.ErrBadTime) {
-		if code = exitUsage; problem.Remedy == "" {
+	if _, ok := errors.AsType[usageError](err); ok || errors.Is(err, config.ErrBadInput) || errors.Is(err, history.ErrBadTime) {
+		code = exitUsage
+		if problem.Remedy == "" {
 			problem.Remedy = "see `" + command.CommandPath() + " --help`"
 		}
 	}
@@ -121,7 +122,7 @@ func Trees() (openclaw, standalone *cobra.Command) {
 func (a *app) root() *cobra.Command {
 	root := a.top(group("openclaw", "Back up, restore and move an OpenClaw agent's workspace",
 		"openclaw ws init --remote git@github.com:you/agent.git\nopenclaw ws backup\nopenclaw ws migrate git@github.com:you/agent.git"))
-	root.AddCommand(a.wsCommand(), a.setupCommand(), a.configCommand())
+	root.AddCommand(a.wsCommand(), setupCommands{a}.setupCommand(), configCommands{a}.configCommand())
 	return root
 }
 
@@ -132,7 +133,8 @@ func (a *app) standalone() *cobra.Command {
 }
 
 func (a *app) top(root *cobra.Command) *cobra.Command {
-	root.Version, root.SilenceErrors, root.SilenceUsage = buildVersion(), true, true
+	root.Version = buildVersion()
+	root.SilenceErrors, root.SilenceUsage = true, true
 	flags := root.PersistentFlags()
 	flags.BoolVar(&a.ui.JSON, "json", false, "print one JSON document")
 	flags.BoolVarP(&a.ui.Quiet, "quiet", "q", false, "print only problems")
@@ -159,10 +161,38 @@ func (a *app) wsCommand() *cobra.Command {
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Backing up:", []*cobra.Command{a.initCommand(), a.backupCommand(), a.statusCommand(), a.scheduleCommand(), a.remoteCommand(), a.includeCommand(), a.excludeCommand()}},
-		{"Getting things back:", []*cobra.Command{a.migrateCommand(), a.logCommand(), a.diffCommand(), a.restoreCommand(), a.syncCommand(), a.verifyCommand(), a.archiveCommand()}},
-		{"Secrets:", []*cobra.Command{a.scanCommand(), a.secretsCommand(), a.vaultCommand()}},
-		{"The agent:", []*cobra.Command{a.listCommand(), a.contextCommand(), a.memoryCommand(), a.skillsCommand(), a.sandboxCommand(), a.fileCommand(), a.pluginCommand()}},
+		{"Backing up:", []*cobra.Command{
+			initCommands{a}.initCommand(),
+			backupCommands{a}.backupCommand(),
+			statusCommands{a}.statusCommand(),
+			scheduleCommands{a}.scheduleCommand(),
+			remoteCommands{a}.remoteCommand(),
+			ruleCommands{a}.includeCommand(),
+			ruleCommands{a}.excludeCommand(),
+		}},
+		{"Getting things back:", []*cobra.Command{
+			migrateCommands{a}.migrateCommand(),
+			historyCommands{a}.logCommand(),
+			historyCommands{a}.diffCommand(),
+			restoreCommands{a}.restoreCommand(),
+			backupCommands{a}.syncCommand(),
+			backupCommands{a}.verifyCommand(),
+			archiveCommands{a}.archiveCommand(),
+		}},
+		{"Secrets:", []*cobra.Command{
+			scanCommands{a}.scanCommand(),
+			secretsCommands{a}.secretsCommand(),
+			vaultCommands{a}.vaultCommand(),
+		}},
+		{"The agent:", []*cobra.Command{
+			agentCommands{a}.listCommand(),
+			agentCommands{a}.contextCommand(),
+			memoryCommands{a}.memoryCommand(),
+			skillsCommands{a}.skillsCommand(),
+			sandboxCommands{a}.sandboxCommand(),
+			sandboxCommands{a}.fileCommand(),
+			pluginCommands{a}.pluginCommand(),
+		}},
 	} {
 		ws.AddGroup(&cobra.Group{ID: part.title, Title: part.title})
 		for _, command := range part.commands {

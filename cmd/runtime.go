@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"openclaw-ws/openclaw/internal/fault"
+	"openclaw-ws/openclaw/internal/host"
 	"openclaw-ws/openclaw/workspace"
 	"openclaw-ws/openclaw/workspace/config"
 )
@@ -43,14 +44,18 @@ func isOurs(args []string) bool {
 		return len(words) >= 3 && slices.Contains([]string{"get", "set", "unset"}, words[1]) && config.IsOurs(words[2])
 	case "setup":
 		i := slices.Index(args, "--workspace")
-		return slices.Contains(args, "--check") || slices.Contains(args, "--safe") || i >= 0 && (i+1 == len(args) || strings.HasPrefix(args[i+1], "-"))
+		regenerates := i >= 0 && (i+1 == len(args) || strings.HasPrefix(args[i+1], "-"))
+		return slices.Contains(args, "--check") || slices.Contains(args, "--safe") || regenerates
 	}
 	return false
 }
 
-func (a *app) forwarded(args []string) []string {
+// otherOpenClaw is the OpenClaw runtime, if it is installed: a program with our name.
+type otherOpenClaw struct{ host host.Host }
+
+func (o otherOpenClaw) forwarded(args []string) []string {
 	sum := sha256.Sum256([]byte(strings.Join(args, "\x00")))
-	list := filepath.SplitList(a.Host.Getenv(forwardedVariable))
+	list := filepath.SplitList(o.host.Getenv(forwardedVariable))
 	if mark := hex.EncodeToString(sum[:8]); first(list) != mark {
 		return []string{mark}
 	}
@@ -58,11 +63,11 @@ func (a *app) forwarded(args []string) []string {
 }
 
 // findRuntime returns another program called openclaw on PATH, or "".
-func (a *app) findRuntime(args []string) string {
+func (o otherOpenClaw) findRuntime(args []string) string {
 	self, _ := os.Executable() // the build information below also knows us
-	for _, dir := range filepath.SplitList(a.Host.Getenv("PATH")) {
+	for _, dir := range filepath.SplitList(o.host.Getenv("PATH")) {
 		path, err := exec.LookPath(filepath.Join(dir, "openclaw"))
-		if err != nil || !filepath.IsAbs(dir) || sameFile(path, self) || slices.Contains(a.forwarded(args), path) {
+		if err != nil || !filepath.IsAbs(dir) || sameFile(path, self) || slices.Contains(o.forwarded(args), path) {
 			continue
 		}
 		theirs, err := buildinfo.ReadFile(path)
@@ -73,19 +78,19 @@ func (a *app) findRuntime(args []string) string {
 	return ""
 }
 
-func (a *app) besideRuntime() bool { return a.findRuntime(nil) != "" }
+func (o otherOpenClaw) besideRuntime() bool { return o.findRuntime(nil) != "" }
 
 // spareOnboarding refuses to write a first note or skill, on seeing which the runtime would skip its onboarding.
-func (a *app) spareOnboarding(w workspace.Workspace) error {
-	if w.IsOnboarding() && a.besideRuntime() {
+func (o otherOpenClaw) spareOnboarding(w workspace.Workspace) error {
+	if w.IsOnboarding() && o.besideRuntime() {
 		return fault.Errorf("the agent's onboarding is not finished, and this would cancel it").Fix("talk to the agent first, or run `openclaw setup` if it has no files yet")
 	}
 	return nil
 }
 
-func (a *app) forward(runtime string, args []string) error {
-	visited := strings.Join(append(a.forwarded(args), runtime), string(filepath.ListSeparator))
-	return become(runtime, args, setenv(a.Host.Env, forwardedVariable+"="+visited))
+func (o otherOpenClaw) forward(runtime string, args []string) error {
+	visited := strings.Join(append(o.forwarded(args), runtime), string(filepath.ListSeparator))
+	return become(runtime, args, setenv(o.host.Env, forwardedVariable+"="+visited))
 }
 
 // setenv returns env with the pairs in place of any older values.

@@ -15,7 +15,10 @@ import (
 	"openclaw-ws/openclaw/workspace/sandbox"
 )
 
-func (a *app) sandboxCommand() *cobra.Command {
+// sandboxCommands keep to an agent's access policy.
+type sandboxCommands struct{ *app }
+
+func (a sandboxCommands) sandboxCommand() *cobra.Command {
 	return group("sandbox", "Manage session sandboxes", "openclaw ws sandbox create review-1",
 		a.inWorkspace(help{
 			use: "create [SESSION]", short: "Make a sandbox with copies of the bootstrap files and skills", example: "openclaw ws sandbox create review-1",
@@ -29,7 +32,7 @@ type sessionDocument struct {
 	Path    string `json:"path,omitempty"`
 }
 
-func (a *app) runCreateSandbox(ctx context.Context, w workspace.Workspace, args []string) error {
+func (a sandboxCommands) runCreateSandbox(ctx context.Context, w workspace.Workspace, args []string) error {
 	session := append(args, strings.ToLower(rand.Text()[:8]))[0]
 	if err := sandbox.CheckSession(session); err != nil {
 		return misuse(err)
@@ -42,7 +45,7 @@ func (a *app) runCreateSandbox(ctx context.Context, w workspace.Workspace, args 
 	return err
 }
 
-func (a *app) runListSandboxes(_ context.Context, w workspace.Workspace, _ []string) error {
+func (a sandboxCommands) runListSandboxes(_ context.Context, w workspace.Workspace, _ []string) error {
 	sandboxes, err := sandbox.List(w)
 	if err != nil {
 		return err
@@ -58,7 +61,7 @@ func (a *app) runListSandboxes(_ context.Context, w workspace.Workspace, _ []str
 	return nil
 }
 
-func (a *app) runRemoveSandbox(_ context.Context, w workspace.Workspace, args []string) error {
+func (a sandboxCommands) runRemoveSandbox(_ context.Context, w workspace.Workspace, args []string) error {
 	if err := sandbox.CheckSession(args[0]); err != nil {
 		return misuse(err)
 	}
@@ -70,19 +73,19 @@ func (a *app) runRemoveSandbox(_ context.Context, w workspace.Workspace, args []
 	return err
 }
 
-func (a *app) fileCommand() *cobra.Command {
+func (a sandboxCommands) fileCommand() *cobra.Command {
 	var session string
 	tool := func(h help, args cobra.PositionalArgs, use func(target *sandbox.Target, args []string) error) *cobra.Command {
 		c := a.inWorkspace(h, args, func(ctx context.Context, w workspace.Workspace, args []string) error {
 			if err := sandbox.CheckSession(session); session != "" && err != nil {
 				return misuse(err)
 			}
-			if err := a.Config.CheckAgents(); err != nil {
+			if err := a.machine.Config.CheckAgents(); err != nil {
 				return err
 			}
 			name := first(args)
 			if name == "~" || strings.HasPrefix(name, "~/") {
-				name = host.Expand(a.Host.Home, name)
+				name = host.Expand(a.machine.Host.Home, name)
 			}
 			target, err := sandbox.Resolve(ctx, w, session, name)
 			if err != nil {
@@ -91,7 +94,7 @@ func (a *app) fileCommand() *cobra.Command {
 			defer target.Close()
 			return use(target, args)
 		})
-		c.ValidArgsFunction = a.complete(a.SavedPaths)
+		c.ValidArgsFunction = a.complete(a.savedPaths)
 		return c
 	}
 	c := group("file", "Read and write files under an agent's access policy", "openclaw ws file read SOUL.md --agent reviewer",
@@ -107,7 +110,7 @@ This governs these commands; it does not isolate processes.`
 	return c
 }
 
-func (a *app) runFileRead(target *sandbox.Target, args []string) error {
+func (a sandboxCommands) runFileRead(target *sandbox.Target, args []string) error {
 	if !a.ui.JSON {
 		return target.Read(a.ui.Content())
 	}
@@ -122,7 +125,7 @@ func (a *app) runFileRead(target *sandbox.Target, args []string) error {
 	return err
 }
 
-func (a *app) runFileWrite(target *sandbox.Target, args []string) error {
+func (a sandboxCommands) runFileWrite(target *sandbox.Target, args []string) error {
 	var content io.Reader = os.Stdin
 	if len(args) == 2 {
 		content = strings.NewReader(args[1])
@@ -135,7 +138,7 @@ func (a *app) runFileWrite(target *sandbox.Target, args []string) error {
 	return err
 }
 
-func (a *app) runFileList(target *sandbox.Target, _ []string) error {
+func (a sandboxCommands) runFileList(target *sandbox.Target, _ []string) error {
 	names, err := target.List()
 	if err != nil {
 		return err

@@ -9,12 +9,15 @@ import (
 	"openclaw-ws/openclaw/cmd/ui"
 	"openclaw-ws/openclaw/internal/text"
 	"openclaw-ws/openclaw/workspace"
-	"openclaw-ws/openclaw/workspace/backup"
+	"openclaw-ws/openclaw/workspace/audit"
 )
+
+// scanCommands find secrets.
+type scanCommands struct{ *app }
 
 type scanOptions struct{ staged, history bool }
 
-func (a *app) scanCommand() *cobra.Command {
+func (a scanCommands) scanCommand() *cobra.Command {
 	var o scanOptions
 	c := a.inWorkspace(help{
 		use: "scan [PATH...]", short: "Find secrets",
@@ -34,21 +37,21 @@ scanned whole, ignored files too. The exit code is 3 if anything is found. No se
 	return c
 }
 
-func (a *app) scan(ctx context.Context, w workspace.Workspace, paths []string, o scanOptions) (*backup.Scan, error) {
+func (a scanCommands) scan(ctx context.Context, w workspace.Workspace, paths []string, o scanOptions) (*audit.Scan, error) {
 	switch {
 	case o.staged && o.history || (o.staged || o.history) && len(paths) > 0:
 		return nil, misuse(errors.New("give only one of PATH, --staged and --history"))
 	case o.staged:
-		return a.ScanStaged(ctx, w, a.Host.Getenv("GIT_INDEX_FILE"))
+		return audit.Staged(ctx, a.machine, w, a.machine.Host.Getenv("GIT_INDEX_FILE"))
 	case o.history:
-		return a.ScanHistory(ctx, w)
+		return audit.History(ctx, a.machine, w)
 	case len(paths) > 0:
-		return a.ScanPaths(ctx, w, paths)
+		return audit.Paths(ctx, a.machine, w, paths)
 	}
-	return a.ScanWorkspace(ctx, w)
+	return audit.Workspace(ctx, a.machine, w)
 }
 
-func (a *app) reportScan(w workspace.Workspace, scan *backup.Scan, o scanOptions) error {
+func (a scanCommands) reportScan(w workspace.Workspace, scan *audit.Scan, o scanOptions) error {
 	a.ui.Emit(scan)
 	for _, f := range scan.Findings {
 		line := []ui.Span{ui.Bold.Of(f.Place()), ui.Plain.Of("  " + f.Rule + "  "), ui.Dim.Of(f.Fingerprint)}
@@ -64,10 +67,10 @@ func (a *app) reportScan(w workspace.Workspace, scan *backup.Scan, o scanOptions
 	}
 	switch {
 	case len(scan.Findings) > 0 && o.history:
-		a.ui.Attention(text.Count(len(scan.Findings), "finding"), "replace each key that was pushed with a new one; backups never push the others; for a false alarm, "+backup.Command(w, "secrets allow FINGERPRINT"))
+		a.ui.Attention(text.Count(len(scan.Findings), "finding"), "replace each key that was pushed with a new one; backups never push the others; for a false alarm, "+w.Command("secrets allow FINGERPRINT"))
 	case len(scan.Findings) > 0:
-		a.ui.Attention(text.Count(len(scan.Findings), "finding"), "remove each, or use "+backup.Command(w, "secrets move FINGERPRINT")+
-			"; for a false alarm, "+backup.Command(w, "secrets allow FINGERPRINT"))
+		a.ui.Attention(text.Count(len(scan.Findings), "finding"), "remove each, or use "+w.Command("secrets move FINGERPRINT")+
+			"; for a false alarm, "+w.Command("secrets allow FINGERPRINT"))
 	case len(scan.Unread) > 0:
 	case o.staged || o.history:
 		a.ui.Done("no secrets found")

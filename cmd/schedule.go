@@ -1,7 +1,6 @@
 package cmd
 
 import (
-	"cmp"
 	"context"
 	"path/filepath"
 	"strings"
@@ -13,14 +12,22 @@ import (
 	"openclaw-ws/openclaw/internal/fault"
 	"openclaw-ws/openclaw/scheduler"
 	"openclaw-ws/openclaw/secrets"
+	"openclaw-ws/openclaw/workspace"
 	"openclaw-ws/openclaw/workspace/backup"
+	"openclaw-ws/openclaw/workspace/choice"
 	"openclaw-ws/openclaw/workspace/config"
+	"openclaw-ws/openclaw/workspace/machine"
+	"openclaw-ws/openclaw/workspace/report"
+	"openclaw-ws/openclaw/workspace/store"
 )
+
+// scheduleCommands install and watch the schedule.
+type scheduleCommands struct{ *app }
 
 const specHelp = `SPEC is hourly (the default), daily, a duration such as 15m, or a five-field cron
 line in quotes, which may start with CRON_TZ=ZONE.`
 
-func (a *app) scheduleCommand() *cobra.Command {
+func (a scheduleCommands) scheduleCommand() *cobra.Command {
 	var sync bool
 	enable := a.leaf(help{
 		use: "enable [SPEC]", short: "Install and start the schedule as a user service", long: specHelp,
@@ -32,7 +39,7 @@ func (a *app) scheduleCommand() *cobra.Command {
 		a.leaf(help{
 			use: "status", short: "Show the schedule and its next runs", long: "The exit code is 3 if it is dead or overdue.", example: "openclaw ws schedule status",
 		}, cobra.NoArgs, a.runScheduleStatus),
-		a.daemonCommand())
+		daemonCommand(a.app))
 }
 
 func specOf(args []string) string {
@@ -42,9 +49,11 @@ func specOf(args []string) string {
 	return args[0]
 }
 
-func (a *app) scheduleDir() string { return filepath.Join(a.Config.StateDir, "ws") }
+func scheduleDir(m *machine.Machine) string { return filepath.Join(m.Config.StateDir, "ws") }
 
-func (a *app) scheduleHealth() scheduler.Health { return scheduler.Check(a.scheduleDir(), time.Now()) }
+func scheduleHealth(m *machine.Machine) scheduler.Health {
+	return scheduler.Check(scheduleDir(m), time.Now())
+}
 
 // pinned are the variables that decide what is backed up and how the remote is reached.
 var pinned = []string{
@@ -52,13 +61,13 @@ var pinned = []string{
 	"GIT_SSH_COMMAND", "GIT_SSL_CAINFO", "SSL_CERT_FILE", "https_proxy", "HTTPS_PROXY", "http_proxy", "HTTP_PROXY", "all_proxy", "ALL_PROXY", "no_proxy", "NO_PROXY",
 }
 
-func (a *app) service() scheduler.Service {
-	s := scheduler.Service{Host: a.Host, Name: "openclaw-ws", Dir: a.scheduleDir(), Env: []string{"OPENCLAW_CONFIG_PATH=" + a.Config.Path}}
-	if state := filepath.Base(a.Config.StateDir); state != ".openclaw" {
+func (a scheduleCommands) service() scheduler.Service {
+	s := scheduler.Service{Host: a.machine.Host, Name: "openclaw-ws", Dir: scheduleDir(a.machine), Env: []string{"OPENCLAW_CONFIG_PATH=" + a.machine.Config.Path}}
+	if state := filepath.Base(a.machine.Config.StateDir); state != ".openclaw" {
 		s.Name += "-" + config.NormalizeID(strings.TrimPrefix(state, ".openclaw"))
 	}
 	for _, name := range pinned {
-		value := a.Host.Getenv(name)
+		value := a.machine.Host.Getenv(name)
 		hasLogin := strings.HasSuffix(strings.ToLower(name), "_proxy") && strings.Contains(value, "@")
 		if value != "" && !hasLogin && (filepath.IsAbs(value) || secrets.Mask("", value) == value) {
 			s.Env = append(s.Env, name+"="+value)
@@ -67,48 +76,66 @@ func (a *app) service() scheduler.Service {
 	return s
 }
 
-func (a *app) runEnable(ctx context.Context, typed string, sync bool) error {
+func (a scheduleCommands) runEnable(ctx context.Context, typed string, sync bool) error {
 	spec, err := scheduler.ParseSpec(typed)
 	if err != nil {
 		return misuse(err)
 	}
-	targets, err := a.each()
-	for _, w := range targets {
-		err = cmp.Or(err, a.SetSchedule(ctx, w, spec.String(), sync))
-	}
+	targets, err := a.selector.each()
 	if err != nil {
 		return err
 	}
-	warnings, err := a.enableSchedule(ctx, spec.String(), sync)
+	warnings, err := a.enable(ctx, targets, spec.String(), sync)
 	if err != nil {
 		return err
 	}
 	a.ui.Emit(struct {
 		scheduler.Health
 		Warnings []fault.Problem `json:"warnings"`
-	}{a.scheduleHealth(), append([]fault.Problem{}, warnings...)})
-	result := &backup.Result{Warnings: warnings}
-	a.problems(result)
+	}{scheduleHealth(a.machine), append([]fault.Problem{}, warnings...)})
+	result := &report.Result{Warnings: warnings}
+	a.print.problems(result)
 	return outcome(result)
 }
 
-// enableSchedule installs the service, but only once every remote has answered under the service's own environment.
-func (a *app) enableSchedule(ctx context.Context, spec string, sync bool) (warnings []fault.Problem, err error) {
-	binary, err := a.Binary()
+// enable installs the service, and only then records the schedule in the workspaces, and in their backups.
+func (a scheduleCommands) enable(ctx context.Context, targets []workspace.Workspace, spec string, sync bool) ([]fault.Problem, error) {
+	for _, w := range targets {
+		if _, _, err := choice.RemoteOf(a.machine, w); err != nil {
+			return nil, err
+		}
+	}
+	warnings, err := a.install(ctx, spec, sync)
+	if err != nil {
+		return nil, err
+	}
+	for _, w := range targets {
+		if err := choice.SetSchedule(ctx, a.machine, w, spec, sync); err != nil {
+			return nil, err
+		}
+		backup.Run(ctx, a.machine, w, backup.Options{}) // the schedule's own runs report what is wrong
+	}
+	return warnings, nil
+}
+
+// install starts the service, but only once every remote has answered under the service's own environment.
+func (a scheduleCommands) install(ctx context.Context, spec string, sync bool) (warnings []fault.Problem, err error) {
+	binary, err := a.machine.Binary()
 	if err != nil {
 		return nil, err
 	}
 	s := a.service()
-	s.Spec, s.Sync, s.Command = spec, sync, a.ownCommand(binary, "schedule", "run", spec)
+	s.Spec, s.Sync = spec, sync
+	s.Command = a.ownCommand(binary, "schedule", "run", spec)
 	if sync {
 		s.Command = append(s.Command, "--sync")
 	}
-	for _, w := range a.Covered() {
-		if scheduler.InCrontab(ctx, a.Host, w.Path) {
+	for _, w := range a.machine.Covered() {
+		if scheduler.InCrontab(ctx, a.machine.Host, w.Path) {
 			a.ui.Notice("your crontab already runs git in "+w.Path+", which pushes without a scan", "remove that line with `crontab -e`")
 		}
 	}
-	unattended := &backup.Machine{Host: a.Host, Config: a.Config, Progress: a.Progress}
+	unattended := &machine.Machine{Host: a.machine.Host, Config: a.machine.Config, Progress: a.machine.Progress}
 	unattended.Host.Interactive = false
 	if unattended.Host.Env, err = s.Environment(ctx); err != nil {
 		return nil, err
@@ -117,12 +144,12 @@ func (a *app) enableSchedule(ctx context.Context, spec string, sync bool) (warni
 	if err := unattended.Config.Load(); err != nil {
 		return nil, err
 	}
-	for _, w := range a.Covered() {
+	for _, w := range a.machine.Covered() {
 		if theirs, _ := unattended.Config.Agent(w.Agent); theirs.Path != w.Path {
 			return nil, fault.Errorf("nothing was scheduled, because the path of %s depends on a variable that only your shell has", w.Agent).
-				Fix("set that variable in %s", filepath.Join(a.Config.StateDir, ".env"))
+				Fix("set that variable in %s", filepath.Join(a.machine.Config.StateDir, ".env"))
 		}
-		if problem := fault.Describe(unattended.Probe(ctx, w)); problem != nil {
+		if problem := fault.Describe(choice.Probe(ctx, unattended, w)); problem != nil {
 			return nil, fault.Errorf("nothing was scheduled, because the service could not back up %s: %s", w.Agent, problem.Message).
 				Fix("%s (a service has neither your shell's ssh-agent nor its OPENCLAW_WS_TOKEN)", problem.Remedy)
 		}
@@ -133,46 +160,42 @@ func (a *app) enableSchedule(ctx context.Context, spec string, sync bool) (warni
 	} else if warning != nil {
 		warnings = append(warnings, *warning)
 	}
-	if health := a.scheduleHealth(); health.Running {
+	if health := scheduleHealth(a.machine); health.Running {
 		a.ui.Done("backups are scheduled: " + spec)
 		a.printNextRuns(health)
 	}
 	return warnings, nil
 }
 
-// ownCommand is a command line that runs `ws` under the present profile.
-func (a *app) ownCommand(binary string, args ...string) []string {
-	command := append([]string{binary, "ws"}, args...)
-	if a.profile != "" {
-		command = append(command, "--profile", a.profile)
-	}
-	return command
-}
-
-func (a *app) runDisable(ctx context.Context, _ []string) error {
+func (a scheduleCommands) runDisable(ctx context.Context, _ []string) error {
 	stillRunning, err := a.service().Disable(ctx)
-	for _, w := range a.Covered() {
-		if backup.IsInitialised(w) {
-			err = cmp.Or(err, a.SetSchedule(ctx, w, "", false))
-		}
-	}
 	if err != nil {
 		return err
 	}
-	a.ui.Emit(a.scheduleHealth())
-	if a.ui.Done("no schedule is installed"); stillRunning {
+	for _, w := range a.machine.Covered() {
+		if !store.IsInitialised(w) {
+			continue
+		}
+		if err := choice.SetSchedule(ctx, a.machine, w, "", false); err != nil {
+			return err
+		}
+	}
+	a.ui.Emit(scheduleHealth(a.machine))
+	a.ui.Done("no schedule is installed")
+	if stillRunning {
 		a.ui.Notice("a `ws schedule run` that was started by hand is still running", "stop it where it was started")
 	}
 	return nil
 }
 
-func (a *app) runScheduleStatus(context.Context, []string) error {
-	health := a.scheduleHealth()
+func (a scheduleCommands) runScheduleStatus(context.Context, []string) error {
+	health := scheduleHealth(a.machine)
 	a.ui.Emit(health)
-	if a.field("Schedule", ui.Plain.Of(describeSchedule(health))); health.Spec != "" {
-		a.field("Last run", ui.Plain.Of(ago(health.LastRun)))
+	a.print.field("Schedule", ui.Plain.Of(describeSchedule(health)))
+	if health.Spec != "" {
+		a.print.field("Last run", ui.Plain.Of(ago(health.LastRun)))
 		a.printNextRuns(health)
-		a.field("Log", ui.Plain.Of(a.show(health.Log)))
+		a.print.field("Log", ui.Plain.Of(a.print.show(health.Log)))
 	}
 	if health.Problem != nil {
 		a.ui.Attention(health.Problem.Message, health.Problem.Remedy)
@@ -181,13 +204,13 @@ func (a *app) runScheduleStatus(context.Context, []string) error {
 	return nil
 }
 
-func (a *app) printNextRuns(health scheduler.Health) {
+func (a scheduleCommands) printNextRuns(health scheduler.Health) {
 	if !health.Running {
 		return
 	}
 	label := "Next runs"
 	for _, next := range health.NextRuns {
-		a.field(label, ui.Plain.Of(next.Local().Format("2006-01-02 15:04:05 MST")))
+		a.print.field(label, ui.Plain.Of(next.Local().Format("2006-01-02 15:04:05 MST")))
 		label = ""
 	}
 }

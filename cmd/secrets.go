@@ -11,13 +11,17 @@ import (
 
 	"openclaw-ws/openclaw/secrets/keyring"
 	"openclaw-ws/openclaw/workspace"
+	"openclaw-ws/openclaw/workspace/choice"
 )
 
-func (a *app) secretsCommand() *cobra.Command {
+// secretsCommands deal with findings and the keyring.
+type secretsCommands struct{ *app }
+
+func (a secretsCommands) secretsCommand() *cobra.Command {
 	var name string
 	move := a.inWorkspace(help{
 		use: "move FINGERPRINT [NAME]", short: "Move a secret from a file into the OS keyring",
-		long: "The value is stored and read back, and only then replaced in the file with ${NAME}.", example: "openclaw ws secrets move 3fa81c07d2b96e54 OPENAI_API_KEY",
+		long: "The value is stored and read back, and only then replaced in the file with ${NAME}.\nA program, a database or any other file that this would break is left alone.", example: "openclaw ws secrets move 3fa81c07d2b96e54 OPENAI_API_KEY",
 	}, cobra.RangeArgs(1, 2), func(ctx context.Context, w workspace.Workspace, args []string) error {
 		return a.runMove(ctx, w, args[0], cmp.Or(first(args[1:]), name))
 	})
@@ -39,12 +43,12 @@ func (a *app) secretsCommand() *cobra.Command {
 		run)
 }
 
-func (a *app) runAllow(ctx context.Context, w workspace.Workspace, fingerprints []string) error {
+func (a secretsCommands) runAllow(ctx context.Context, w workspace.Workspace, fingerprints []string) error {
 	var document struct {
 		Allowed []string `json:"allowed"`
 	}
 	for _, fingerprint := range fingerprints {
-		name, err := a.Allow(ctx, w, strings.ToLower(fingerprint))
+		name, err := choice.Allow(ctx, a.machine, w, strings.ToLower(fingerprint))
 		if err != nil {
 			return err
 		}
@@ -55,11 +59,11 @@ func (a *app) runAllow(ctx context.Context, w workspace.Workspace, fingerprints 
 	return nil
 }
 
-func (a *app) runMove(ctx context.Context, w workspace.Workspace, fingerprint, name string) error {
+func (a secretsCommands) runMove(ctx context.Context, w workspace.Workspace, fingerprint, name string) error {
 	if err := keyring.CheckName(name); name != "" && err != nil {
 		return misuse(err)
 	}
-	moved, err := a.Move(ctx, w, strings.ToLower(fingerprint), name)
+	moved, err := choice.Move(ctx, a.machine, w, strings.ToLower(fingerprint), name)
 	if err == nil {
 		a.ui.Emit(moved)
 		a.ui.Done(fmt.Sprintf("the value is in the keyring as %s, and %s now says ${%[1]s}", moved.Name, moved.Path))
@@ -74,7 +78,7 @@ type secretDocument struct {
 }
 
 // namedSecret returns a command on one secret. run returns the value, if it is to be shown.
-func (a *app) namedSecret(h help, run func(name string) (string, error)) *cobra.Command {
+func (a secretsCommands) namedSecret(h help, run func(name string) (string, error)) *cobra.Command {
 	return a.leaf(h, cobra.ExactArgs(1), func(_ context.Context, args []string) error {
 		if err := keyring.CheckName(args[0]); err != nil {
 			return misuse(err)
@@ -87,35 +91,35 @@ func (a *app) namedSecret(h help, run func(name string) (string, error)) *cobra.
 	})
 }
 
-func (a *app) runSecretSet(name string) (string, error) {
-	value, err := a.readSecret("Value of " + name + ": ")
+func (a secretsCommands) runSecretSet(name string) (string, error) {
+	value, err := a.prompt.readSecret("Value of " + name + ": ")
 	if err != nil {
 		return "", err
 	}
-	if err = a.Keyring().SetSecret(name, value); err == nil {
+	if err = a.machine.Keyring().SetSecret(name, value); err == nil {
 		a.ui.Done(name + " is in the keyring")
 	}
 	return "", err
 }
 
-func (a *app) runSecretGet(name string) (string, error) {
-	value, err := a.Keyring().Secret(name)
+func (a secretsCommands) runSecretGet(name string) (string, error) {
+	value, err := a.machine.Keyring().Secret(name)
 	if err == nil {
 		_, err = fmt.Fprintln(a.ui.Content(), value)
 	}
 	return value, err
 }
 
-func (a *app) runSecretRemove(name string) (string, error) {
-	err := a.Keyring().RemoveSecret(name)
+func (a secretsCommands) runSecretRemove(name string) (string, error) {
+	err := a.machine.Keyring().RemoveSecret(name)
 	if err == nil {
 		a.ui.Done(name + " is removed")
 	}
 	return "", err
 }
 
-func (a *app) runSecretList(context.Context, []string) error {
-	names, err := a.Keyring().Names()
+func (a secretsCommands) runSecretList(context.Context, []string) error {
+	names, err := a.machine.Keyring().Names()
 	if err != nil {
 		return err
 	}
@@ -128,16 +132,16 @@ func (a *app) runSecretList(context.Context, []string) error {
 	return nil
 }
 
-func (a *app) runExec(_ context.Context, argv []string) error {
-	names, err := a.Keyring().Names()
+func (a secretsCommands) runExec(_ context.Context, argv []string) error {
+	names, err := a.machine.Keyring().Names()
 	pairs := make([]string, len(names))
 	for i, name := range names {
-		value, getErr := a.Keyring().Secret(name)
+		value, getErr := a.machine.Keyring().Secret(name)
 		pairs[i], err = name+"="+value, cmp.Or(err, getErr)
 	}
 	program, lookErr := exec.LookPath(argv[0])
 	if err := cmp.Or(err, lookErr); err != nil {
 		return err
 	}
-	return become(program, argv[1:], setenv(a.Host.Env, pairs...))
+	return become(program, argv[1:], setenv(a.machine.Host.Env, pairs...))
 }

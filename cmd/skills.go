@@ -1,7 +1,6 @@
 package cmd
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -13,16 +12,22 @@ import (
 	"openclaw-ws/openclaw/workspace"
 )
 
+// skillsCommands list, read and create skills.
+type skillsCommands struct{ *app }
+
 type skillsDocument struct {
 	Skills []workspace.Skill `json:"skills"`
 }
 
-func (a *app) skillsCommand() *cobra.Command {
+func (a skillsCommands) skillsCommand() *cobra.Command {
 	var description string
 	create := a.inWorkspace(help{
 		use: "new NAME", short: "Start a skill in the layout that the runtime loads", example: "openclaw ws skills new weekly-report -d \"Write the Friday report\"",
 	}, cobra.ExactArgs(1), func(_ context.Context, w workspace.Workspace, args []string) error {
-		if err := cmp.Or(misuse(workspace.CheckSkillName(args[0])), a.spareOnboarding(w)); err != nil {
+		if err := workspace.CheckSkillName(args[0]); err != nil {
+			return misuse(err)
+		}
+		if err := a.runtime.spareOnboarding(w); err != nil {
 			return err
 		}
 		skill, err := w.NewSkill(args[0], description)
@@ -50,12 +55,12 @@ func (a *app) skillsCommand() *cobra.Command {
 		show, create, convert)
 }
 
-func (a *app) runListSkills(_ context.Context, w workspace.Workspace, _ []string) error {
+func (a skillsCommands) runListSkills(_ context.Context, w workspace.Workspace, _ []string) error {
 	skills := w.Skills()
 	a.ui.Emit(skillsDocument{skills})
 	rows := make([][]string, len(skills))
 	for i, skill := range skills {
-		rows[i] = []string{skill.Name, skill.Path, map[bool]string{true: "yes", false: "no"}[skill.Loads], skill.Description}
+		rows[i] = []string{skill.Name, skill.Path, yesOrNo(skill.Loads), skill.Description}
 	}
 	a.ui.Table([]string{"SKILL", "PATH", "LOADS", "DESCRIPTION"}, rows)
 	if slices.ContainsFunc(skills, func(skill workspace.Skill) bool { return !skill.Loads }) {
@@ -64,7 +69,7 @@ func (a *app) runListSkills(_ context.Context, w workspace.Workspace, _ []string
 	return nil
 }
 
-func (a *app) runShowSkill(_ context.Context, w workspace.Workspace, args []string) error {
+func (a skillsCommands) runShowSkill(_ context.Context, w workspace.Workspace, args []string) error {
 	skill, err := w.FindSkill(args[0])
 	if err != nil {
 		return err
@@ -81,8 +86,8 @@ func (a *app) runShowSkill(_ context.Context, w workspace.Workspace, args []stri
 	return err
 }
 
-func (a *app) runConvertSkills(_ context.Context, w workspace.Workspace, names []string) (err error) {
-	if err := a.spareOnboarding(w); err != nil {
+func (a skillsCommands) runConvertSkills(_ context.Context, w workspace.Workspace, names []string) (err error) {
+	if err := a.runtime.spareOnboarding(w); err != nil {
 		return err
 	}
 	skills := w.Skills()
@@ -101,7 +106,8 @@ func (a *app) runConvertSkills(_ context.Context, w workspace.Workspace, names [
 		}
 		a.ui.Done(old.Path + " is now " + skills[i].Path)
 	}
-	if a.ui.Emit(skillsDocument{skills}); len(skills) == 0 {
+	a.ui.Emit(skillsDocument{skills})
+	if len(skills) == 0 {
 		a.ui.Done("nothing needs converting")
 	}
 	return nil

@@ -2,41 +2,49 @@ package cmd
 
 import (
 	"context"
-	"fmt"
+	"slices"
 	"time"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"openclaw-ws/openclaw/cmd/ui"
+	"openclaw-ws/openclaw/internal/text"
 	"openclaw-ws/openclaw/scheduler"
 	"openclaw-ws/openclaw/workspace/backup"
+	"openclaw-ws/openclaw/workspace/coverage"
+	"openclaw-ws/openclaw/workspace/report"
 )
 
-func (a *app) statusCommand() *cobra.Command {
+// statusCommands say whether the work is safe.
+type statusCommands struct{ *app }
+
+func (a statusCommands) statusCommand() *cobra.Command {
 	return a.leaf(help{
 		use: "status", short: "Answer \"am I safe?\", without the network",
-		long: `The exit code is 3 when work is unpushed or held back, the last backup failed, or the
-schedule is dead or overdue. Changes that wait for a running schedule are in order.`,
+		long: `The exit code is 3 when work is unpushed or held back, part of the agent is in no backup,
+the last backup or verify failed, or the schedule is dead or overdue.
+Changes that wait for a running schedule are in order.`,
 		example: "openclaw ws status\nopenclaw ws status --json",
 	}, cobra.NoArgs, func(ctx context.Context, _ []string) error { return a.runStatus(ctx) })
 }
 
-func (a *app) runStatus(ctx context.Context) error {
-	targets, err := a.each()
+func (a statusCommands) runStatus(ctx context.Context) error {
+	targets, err := a.selector.each()
 	if err != nil {
 		return err
 	}
 	document := struct {
 		workspaces[*backup.Status]
 		Schedule scheduler.Health `json:"schedule"`
-	}{Schedule: a.scheduleHealth()}
+	}{Schedule: scheduleHealth(a.machine)}
 	for i, w := range targets {
-		status := a.Status(ctx, w, document.Schedule.Running)
+		status := backup.StatusOf(ctx, a.machine, w, document.Schedule.Running)
 		if problem := document.Schedule.Problem; problem != nil {
 			status.Healthy, status.Warnings = false, append(status.Warnings, *problem)
 		}
-		if document.Workspaces = append(document.Workspaces, status); !status.Healthy {
+		document.Workspaces = append(document.Workspaces, status)
+		if !status.Healthy {
 			err = exitAttention
 		}
 		if i > 0 {
@@ -48,36 +56,38 @@ func (a *app) runStatus(ctx context.Context) error {
 	return err
 }
 
-func (a *app) field(name string, value ...ui.Span) {
-	a.ui.Line(append([]ui.Span{ui.Dim.Of(fmt.Sprintf("  %-10s ", name))}, value...)...)
-}
-
-func (a *app) printStatus(s *backup.Status, schedule scheduler.Health) {
+func (a statusCommands) printStatus(s *backup.Status, schedule scheduler.Health) {
 	if s.Healthy {
-		a.ui.Line(ui.Green.Of("✓ "), ui.Bold.Of(s.Agent+" is safe"), ui.Dim.Of("  "+a.show(s.Path)))
+		verdict := " is safe"
+		if slices.ContainsFunc(s.NotCovered, func(gap report.Gap) bool { return gap.What == coverage.TheRemote }) {
+			verdict = " is backed up, but only on this disk"
+		}
+		a.ui.Line(ui.Green.Of("✓ "), ui.Bold.Of(s.Agent+verdict), ui.Dim.Of("  "+a.print.show(s.Path)))
 	} else {
-		a.ui.Important(ui.Red.Of("✗ "), ui.Bold.Of(s.Agent+" needs you"), ui.Dim.Of("  "+a.show(s.Path)))
+		a.ui.Important(ui.Red.Of("✗ "), ui.Bold.Of(s.Agent+" needs you"), ui.Dim.Of("  "+a.print.show(s.Path)))
 	}
 	if s.Error != nil {
 		s.Warnings = append(s.Warnings, *s.Error)
 	}
 	if s.Remote != "" {
-		a.field("Remote", ui.Plain.Of(a.show(s.Remote)+" ("+s.Branch+")"))
-		a.field("Last push", ui.Plain.Of(ago(s.LastPush)))
-		a.field("Schedule", ui.Plain.Of(describeSchedule(schedule)))
-		a.field("30 days", chart(s.Days)...)
+		a.print.field("Remote", ui.Plain.Of(a.print.show(s.Remote)+" ("+s.Branch+")"))
+		a.print.field("Last push", ui.Plain.Of(ago(s.LastPush)))
+		a.print.field("Verified", ui.Plain.Of(ago(s.LastVerify)))
+		a.print.field("Schedule", ui.Plain.Of(describeSchedule(schedule)))
+		a.print.field("30 days", chart(s.Days)...)
 	}
 	if len(s.LeftOut) > 0 {
-		a.field("Left out", ui.Plain.Of(leftOut(s.LeftOut)))
+		a.print.field("Left out", ui.Plain.Of(leftOut(s.LeftOut)))
 	}
 	if len(s.Sealed) > 0 {
-		a.field("Vault", ui.Plain.Of(someOf(s.Sealed)))
+		a.print.field("Vault", ui.Plain.Of(text.SomeOf(s.Sealed)))
 	}
 	if len(s.Changes) > 0 {
-		a.field("Pending", ui.Plain.Of(backup.Summary(s.Changes)))
-		a.changes(s.Changes, 10)
+		a.print.field("Pending", ui.Plain.Of(report.Summary(s.Changes)))
+		a.print.changes(s.Changes, 10)
 	}
-	a.problems(&backup.Result{Held: s.Held, Losses: s.Losses, Warnings: s.Warnings, Notices: s.Notices})
+	a.print.problems(&report.Result{Held: s.Held, Losses: s.Losses, NotCovered: s.NotCovered, Notes: s.Notes})
+	a.print.minorGaps(s.NotCovered)
 }
 
 func ago(t *time.Time) string {

@@ -9,10 +9,14 @@ import (
 	"openclaw-ws/openclaw/cmd/ui"
 	"openclaw-ws/openclaw/internal/text"
 	"openclaw-ws/openclaw/workspace"
-	"openclaw-ws/openclaw/workspace/backup"
+	"openclaw-ws/openclaw/workspace/choice"
+	"openclaw-ws/openclaw/workspace/recovery"
 )
 
-func (a *app) vaultCommand() *cobra.Command {
+// vaultCommands turn the vault on, and open it.
+type vaultCommands struct{ *app }
+
+func (a vaultCommands) vaultCommand() *cobra.Command {
 	return group("vault", "Back up the files that hold secrets, encrypted", "openclaw ws vault enable",
 		a.inWorkspace(help{
 			use: "enable", short: "Turn the vault on, and print the recovery key once",
@@ -23,56 +27,66 @@ func (a *app) vaultCommand() *cobra.Command {
 			use: "unlock", short: "Decrypt the vault's files into the workspace",
 			long: "The key comes from OPENCLAW_WS_VAULT_KEY, the keyring or a prompt.", example: "openclaw ws vault unlock",
 		}, cobra.NoArgs, func(ctx context.Context, w workspace.Workspace, _ []string) error {
-			r := a.UnlockVault(ctx, w)
-			a.changes(r.Written, 0)
-			return a.conclude(r, "the vault is unlocked; "+text.Count(len(r.Written), "file")+" written")
+			r := recovery.Unlock(ctx, a.machine, w)
+			a.print.changes(r.Written, 0)
+			return a.print.conclude(r, "the vault is unlocked; "+text.Count(len(r.Written), "file")+" written")
 		}),
 		a.inWorkspace(help{use: "status", short: "Show what the vault holds", example: "openclaw ws vault status"}, cobra.NoArgs, a.runVaultStatus))
 }
 
-func (a *app) runVaultEnable(ctx context.Context, w workspace.Workspace, _ []string) error {
-	vault, err := a.EnableVault(ctx, w)
-	if a.showVaultKey(vault); err != nil {
+func (a vaultCommands) runVaultEnable(ctx context.Context, w workspace.Workspace, _ []string) error {
+	vault, err := choice.EnableVault(ctx, a.machine, w)
+	a.print.showVaultKey(vault)
+	if err != nil {
 		return err
 	}
 	a.ui.Emit(vault)
 	if vault.Key == "" {
 		a.ui.Done("the vault is on, with the key that you already have")
 	}
-	a.ui.Notice("the next backup seals the files", "run "+backup.Command(w, "backup"))
+	a.ui.Notice("the next backup seals the files", "run "+w.Command("backup"))
 	return nil
 }
 
-func (a *app) showVaultKey(vault backup.Vault) {
+func (p reporter) showVaultKey(vault choice.Vault) {
 	if vault.Key == "" {
 		return
 	}
-	a.ui.Done("the vault is on. This is its recovery key, which is shown only once:")
-	a.ui.Important(ui.Plain.Of("    "), ui.Bold.Of(vault.Key))
+	p.ui.Done("the vault is on. This is its recovery key, which is shown only once:")
+	p.ui.Important(ui.Plain.Of("    "), ui.Bold.Of(vault.Key))
 	if vault.HasKey {
-		a.ui.Text("  It is in this machine's keyring too. Keep a copy elsewhere: without it, nobody can open the vault.")
+		p.ui.Text("  It is in this machine's keyring too. Keep a copy elsewhere: without it, nobody can open the vault.")
 	} else {
-		a.ui.Important(ui.Plain.Of("  There is no keyring here, so this is the only copy. Store it now: without it, nobody can open the vault."))
+		p.ui.Important(ui.Plain.Of("  There is no keyring here, so this is the only copy. Store it now: without it, nobody can open the vault."))
 	}
 }
 
-func (a *app) runVaultStatus(_ context.Context, w workspace.Workspace, _ []string) error {
-	vault, err := a.VaultOf(w)
+func (a vaultCommands) runVaultStatus(_ context.Context, w workspace.Workspace, _ []string) error {
+	vault, err := choice.VaultOf(a.machine, w)
 	if err != nil {
 		return err
 	}
-	if a.ui.Emit(vault); !vault.Enabled {
-		a.ui.Advice("the vault is off; " + backup.Command(w, "vault enable") + " turns it on")
+	a.ui.Emit(vault)
+	if !vault.Enabled {
+		a.ui.Advice("the vault is off; " + w.Command("vault enable") + " turns it on")
 		return nil
 	}
 	a.ui.Done("the vault is on, and holds " + text.Count(len(vault.Files), "file"))
-	a.field("Recipient", ui.Plain.Of(vault.Recipient))
-	a.field("Key", ui.Plain.Of(map[bool]string{true: "on this machine", false: "not on this machine; backups do not need it"}[vault.HasKey]))
+	a.print.field("Recipient", ui.Plain.Of(vault.Recipient))
+	if vault.HasKey {
+		a.print.field("Key", ui.Plain.Of("on this machine"))
+	} else {
+		a.print.field("Key", ui.Plain.Of("not on this machine; backups do not need it"))
+	}
 	for _, name := range vault.Files {
-		a.field(map[bool]string{true: "Locked", false: "Sealed"}[slices.Contains(vault.Locked, name)], ui.Plain.Of(name))
+		state := "Sealed"
+		if slices.Contains(vault.Locked, name) {
+			state = "Locked"
+		}
+		a.print.field(state, ui.Plain.Of(name))
 	}
 	if len(vault.Locked) > 0 {
-		a.ui.Notice("locked files have not been opened on this machine", "run "+backup.Command(w, "vault unlock"))
+		a.ui.Notice("locked files have not been opened on this machine", "run "+w.Command("vault unlock"))
 	}
 	return nil
 }

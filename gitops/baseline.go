@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"path/filepath"
+	"slices"
 
 	"openclaw-ws/openclaw/internal/disk"
 	"openclaw-ws/openclaw/internal/fault"
@@ -34,16 +35,20 @@ func (r *Repo) Baseline(commit Hash) (*Baseline, error) {
 	}
 	base := &Baseline{Commit: commit, Files: index}
 	// Hashing the index's trees is much quicker than reading the commit's.
-	if err == nil && base.hashTrees() == tree {
+	if err == nil && !slices.ContainsFunc(index, File.isSparseFolder) && base.hashTrees() == tree {
 		return base, nil
 	}
 	if base.Files, err = r.TreeFiles(tree); err != nil {
 		return nil, err
 	}
+	isSparse := r.isSparse()
 	for i, file := range base.Files {
-		if cached := index.Find(file.Path); cached.Version == file.Version {
+		cached := index.Find(file.Path)
+		if cached.Version == file.Version {
 			base.Files[i] = cached
 		}
+		// A sparse index lists a whole folder in place of the files that are not on disk.
+		base.Files[i].Unwritten = cached.Unwritten || (isSparse && !cached.Exists())
 	}
 	base.IndexStale = true
 	// A tree made by another tool may encode differently, and then ours are not in the store.
@@ -51,6 +56,11 @@ func (r *Repo) Baseline(commit Hash) (*Baseline, error) {
 		base.trees = nil
 	}
 	return base, nil
+}
+
+func (r *Repo) isSparse() bool {
+	own, _ := ReadConfig(r.Path("config.worktree")) // git keeps it there, or else in config
+	return own.Bool("core.sparsecheckout", r.Config.Bool("core.sparsecheckout", false))
 }
 
 func (b *Baseline) hashTrees() Hash {
@@ -61,6 +71,8 @@ func (b *Baseline) hashTrees() Hash {
 	})
 	return root
 }
+
+func (f File) isSparseFolder() bool { return f.Mode == Folder }
 
 func (r *Repo) readIndex(path string) (Files, error) {
 	file, stat, err := disk.Open(path)
@@ -104,8 +116,12 @@ func (r *Repo) Advance(batch *Batch, branch Update, files Files) error {
 	if err := r.CheckIdle(); err != nil {
 		return err
 	}
-	if head, err := r.HeadRef(); err != nil || head != branch.Ref {
-		return cmp.Or(err, ErrRefMoved)
+	head, err := r.HeadRef()
+	if err != nil {
+		return err
+	}
+	if head != branch.Ref {
+		return ErrRefMoved
 	}
 	writeIndex := func() error { return lock.fill(encodeIndex(files)) }
 	if branch.New != branch.Old {

@@ -5,6 +5,8 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"sync/atomic"
 
 	"openclaw-ws/openclaw/internal/disk"
@@ -26,6 +28,45 @@ func (r *Repo) Check(ctx context.Context, tips []Hash) (int, error) {
 		r.Progress("Verifying", int(done.Add(1)), len(objects))
 		return r.CopyBlob(io.Discard, objects[i].hash)
 	})
+}
+
+// CheckPresent fails if an object that the tips reach is missing. It reads no file's content.
+func (r *Repo) CheckPresent(tips []Hash) error {
+	commits, err := r.Missing(tips, nil)
+	if err != nil {
+		return err
+	}
+	objects, err := r.objectsOf(commits)
+	if err != nil {
+		return err
+	}
+	for _, object := range objects {
+		if !r.Has(object.hash) {
+			return r.damaged("object %s: %w", object.hash, ErrMissing)
+		}
+	}
+	return nil
+}
+
+// Inventory is the files that hold a repository's objects. While none of them goes, no object does.
+type Inventory struct {
+	Packs []string `json:"packs"` // each with its size
+	Loose int      `json:"loose"`
+}
+
+// Inventory lists the object files.
+func (r *Repo) Inventory() Inventory {
+	inventory := Inventory{Loose: len(r.looseObjects())}
+	for _, p := range r.store.list(false) {
+		inventory.Packs = append(inventory.Packs, filepath.Base(p.stem)+":"+strconv.FormatInt(p.size, 10))
+	}
+	return inventory
+}
+
+// Keeps reports whether all that an earlier inventory had is still there.
+func (now Inventory) Keeps(earlier Inventory) bool {
+	isGone := func(pack string) bool { return !slices.Contains(now.Packs, pack) }
+	return now.Loose >= earlier.Loose && !slices.ContainsFunc(earlier.Packs, isGone)
 }
 
 // CheckPacks compares every pack and pack index with its checksum.
@@ -51,8 +92,9 @@ func (r *Repo) CheckPacks() error {
 // CheckQuickly looks for what a power cut leaves behind plain git: files that were named but never
 // filled. It removes empty loose objects, and only then checks all that tip reaches.
 func (r *Repo) CheckQuickly(ctx context.Context, tip Hash) error {
-	if r.store.list(false); r.store.stump != "" {
-		return r.damaged("%s is cut short", r.store.stump)
+	r.store.list(false)
+	if r.store.truncated != "" {
+		return r.damaged("%s is cut short", r.store.truncated)
 	}
 	suspect := false
 	for _, object := range r.looseObjects() {

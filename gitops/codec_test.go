@@ -132,7 +132,7 @@ func TestConfigEditsAreReadByGit(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, value := range []string{"plain", ` a "b" \ #;`, "two\n[core]\nlines", "C:\\我的"} {
-		if err := repo.Configure([2]string{`remote.o"dd.url`, value}); err != nil || git("config", `remote.o"dd.url`) != value+"\n" {
+		if err := repo.Configure(Pair{`remote.o"dd.url`, value}); err != nil || git("config", `remote.o"dd.url`) != value+"\n" {
 			t.Errorf("%q: %v", value, err)
 		}
 	}

@@ -1,12 +1,11 @@
 package gitops
 
 import (
-	"fmt"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/object"
 )
 
 // Commit is a saved state with its ancestry.
@@ -49,44 +48,23 @@ func (r *Repo) Commit(hash Hash) (*Commit, error) {
 	if commit, ok := r.commits[hash]; ok {
 		return commit, nil
 	}
-	data, err := r.readAs(plumbing.CommitObject, hash)
+	encoded, err := r.readEncoded(hash)
 	if err != nil {
 		return nil, err
 	}
-	commit := decodeCommit(string(data))
-	if commit.Hash = hash; commit.Tree.IsZero() {
-		return nil, r.damaged("commit %s has no tree", hash)
+	var decoded object.Commit
+	if err := decoded.Decode(encoded); err != nil || decoded.TreeHash.IsZero() {
+		return nil, r.damaged("object %s is not a sound commit", hash)
+	}
+	commit := &Commit{
+		Hash: hash, Tree: decoded.TreeHash, Parents: decoded.ParentHashes, Message: decoded.Message,
+		Author: decoded.Author.Name, Email: decoded.Author.Email, When: decoded.Committer.When.Local(),
 	}
 	if r.isShallow(hash) {
 		commit.Parents = nil
 	}
 	r.commits[hash] = commit
 	return commit, nil
-}
-
-// decodeCommit stands in for go-git's object package, which links OpenPGP and slows every start by a tenth.
-func decodeCommit(data string) *Commit {
-	headers, message, _ := strings.Cut(data, "\n\n")
-	commit := &Commit{Message: message}
-	for line := range strings.Lines(headers) {
-		switch key, value, _ := strings.Cut(line, " "); key {
-		case "tree":
-			commit.Tree, _ = ParseHash(value)
-		case "parent":
-			parent, _ := ParseHash(value)
-			commit.Parents = append(commit.Parents, parent)
-		case "author":
-			name, rest, _ := strings.Cut(value, "<")
-			commit.Author = strings.TrimSpace(name)
-			commit.Email, _, _ = strings.Cut(rest, ">")
-		case "committer":
-			_, when, _ := strings.CutLast(value, ">")
-			stamp, _, _ := strings.Cut(strings.TrimSpace(when), " ")
-			seconds, _ := strconv.ParseInt(stamp, 10, 37) // git too shows a garbled time as 1970
-			commit.When = time.Unix(seconds, 0)
-		}
-	}
-	return commit
 }
 
 func (r *Repo) isShallow(hash Hash) bool {
@@ -108,12 +86,15 @@ func (r *Repo) TreeOf(commit Hash) (Hash, error) {
 // Peel follows annotated tags to what they name.
 func (r *Repo) Peel(hash Hash) (Hash, error) {
 	for {
-		kind, data, err := r.read(hash)
-		if err != nil || kind != plumbing.TagObject {
+		encoded, err := r.readEncoded(hash)
+		if err != nil || encoded.Type() != plumbing.TagObject {
 			return hash, err
 		}
-		first, _, _ := strings.Cut(string(data), "\n")
-		hash, _ = ParseHash(strings.TrimPrefix(first, "object "))
+		var tag object.Tag
+		if err := tag.Decode(encoded); err != nil {
+			return hash, r.damaged("tag %s: %w", hash, err)
+		}
+		hash = tag.Target
 	}
 }
 
@@ -121,10 +102,11 @@ var identityCleaner = strings.NewReplacer("<", "", ">", "", "\n", " ", "\x00", "
 
 // AddCommit stores commit and returns its hash.
 func (b *Batch) AddCommit(commit Commit) (Hash, error) {
-	data := fmt.Appendf(nil, "tree %s\n", commit.Tree)
-	for _, parent := range commit.Parents {
-		data = fmt.Appendf(data, "parent %s\n", parent)
+	who := object.Signature{Name: identityCleaner.Replace(commit.Author), Email: identityCleaner.Replace(commit.Email), When: commit.When}
+	whole := object.Commit{Author: who, Committer: who, Message: commit.Message, TreeHash: commit.Tree, ParentHashes: commit.Parents}
+	encoded := new(plumbing.MemoryObject)
+	if err := whole.Encode(encoded); err != nil {
+		return Hash{}, err
 	}
-	who := fmt.Sprintf("%s <%s> %d %s", identityCleaner.Replace(commit.Author), identityCleaner.Replace(commit.Email), max(0, commit.When.Unix()), commit.When.Format("-0700"))
-	return b.addObject(plumbing.CommitObject, fmt.Appendf(data, "author %s\ncommitter %[1]s\n\n%s", who, commit.Message))
+	return b.addEncoded(encoded)
 }

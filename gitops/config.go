@@ -43,6 +43,21 @@ func (c Config) Get(key string) string {
 // Bool reads a key as git reads booleans.
 func (c Config) Bool(key string, fallback bool) bool { return ParseBool(c.Get(key), fallback) }
 
+// ModeFor returns the mode to record for a live file: the saved one where this disk cannot tell it.
+func (c Config) ModeFor(saved, live Mode) Mode {
+	switch {
+	case live == saved || live == Symlink:
+		return live
+	case saved == Symlink && !c.Bool("core.symlinks", true):
+		return saved
+	case c.Bool("core.filemode", true):
+		return live
+	case saved == Executable:
+		return saved
+	}
+	return Regular
+}
+
 // ParseBool reads one of git's spellings of a boolean.
 func ParseBool(value string, fallback bool) bool {
 	switch strings.ToLower(value) {
@@ -88,7 +103,8 @@ func readWithIncludes(home, gitDir, file string, depth int) (Config, error) {
 	var all Config
 	for _, setting := range own {
 		all = append(all, setting)
-		if setting.Name != "path" || setting.Section != "include" && !includeApplies(setting, home, gitDir) {
+		isInclude := setting.Name == "path" && (setting.Section == "include" || includeApplies(setting, home, gitDir))
+		if !isInclude {
 			continue
 		}
 		path := setting.Value
@@ -136,9 +152,12 @@ func ReadConfig(path string) (Config, error) {
 	return config, nil
 }
 
-// Configure sets each {key, value} in the repository's own file, and leaves every other byte alone.
-func (r *Repo) Configure(pairs ...[2]string) error {
-	if !slices.ContainsFunc(pairs, func(pair [2]string) bool { return r.Config.Get(pair[0]) != pair[1] }) {
+// Pair is a key with its value. An empty value removes the key.
+type Pair struct{ Key, Value string }
+
+// Configure sets each key in the repository's own file, and leaves every other byte alone.
+func (r *Repo) Configure(pairs ...Pair) error {
+	if !slices.ContainsFunc(pairs, func(pair Pair) bool { return r.Config.Get(pair.Key) != pair.Value }) {
 		return nil
 	}
 	lock, err := r.lock("config")
@@ -152,7 +171,7 @@ func (r *Repo) Configure(pairs ...[2]string) error {
 	}
 	source := string(data)
 	for _, pair := range pairs {
-		if source, err = setConfig(source, pair[0], pair[1]); err != nil {
+		if source, err = setConfig(source, pair.Key, pair.Value); err != nil {
 			return err
 		}
 	}

@@ -4,6 +4,9 @@ import (
 	"iter"
 	"slices"
 	"sort"
+
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/object"
 )
 
 // frontier holds commits waiting for a visit, with the newest last.
@@ -92,7 +95,8 @@ func (r *Repo) Missing(tips, have []Hash) ([]*Commit, error) {
 	markTheirs = func(commit *Commit) {
 		for _, parent := range commit.Parents {
 			if !theirs[parent] {
-				if theirs[parent] = true; visited[parent] != nil {
+				theirs[parent] = true
+				if visited[parent] != nil {
 					markTheirs(visited[parent])
 				}
 			}
@@ -106,7 +110,8 @@ func (r *Repo) Missing(tips, have []Hash) ([]*Commit, error) {
 		if !undecided && (oldest == nil || commit.When.Before(oldest.When)) {
 			break
 		}
-		if visited[commit.Hash] = commit; theirs[commit.Hash] {
+		visited[commit.Hash] = commit
+		if theirs[commit.Hash] {
 			markTheirs(commit)
 		} else if oldest == nil || commit.When.Before(oldest.When) {
 			oldest = commit
@@ -136,28 +141,34 @@ func parentsFirst(tips []Hash, commits map[Hash]*Commit, skip map[Hash]bool) []*
 
 // MergeBase returns the newest common ancestor, or zero for unrelated histories.
 func (r *Repo) MergeBase(ours, theirs Hash) (Hash, error) {
-	shared := map[Hash]bool{}
-	for commit, err := range r.History(ours) {
-		if err != nil {
+	var sides [2]*object.Commit
+	for i, hash := range []Hash{ours, theirs} {
+		var err error
+		if sides[i], err = object.GetCommit(ancestry{objectStorer{r}}, hash); err != nil {
 			return Hash{}, err
 		}
-		shared[commit.Hash] = true
 	}
-	var best Hash
-	queue := r.newFrontier()
-	err := queue.push(theirs)
-	for err == nil && len(queue.commits) > 0 {
-		commit := queue.pop()
-		if !shared[commit.Hash] {
-			err = queue.push(commit.Parents...)
-			continue
-		}
-		var newer bool
-		if newer, err = r.Contains(best, commit.Hash); newer {
-			best = commit.Hash
-		}
+	bases, err := sides[0].MergeBase(sides[1])
+	if err != nil || len(bases) == 0 {
+		return Hash{}, err
 	}
-	return best, err
+	return slices.MaxFunc(bases, func(a, b *object.Commit) int { return a.Committer.When.Compare(b.Committer.When) }).Hash, nil
+}
+
+// ancestry shows go-git a shallow clone's oldest commits without the parents that it lacks, and any other missing commit as damage.
+type ancestry struct{ objectStorer }
+
+func (a ancestry) EncodedObject(_ plumbing.ObjectType, hash Hash) (plumbing.EncodedObject, error) {
+	if !a.repo.isShallow(hash) {
+		return a.repo.readEncoded(hash)
+	}
+	commit, err := object.GetCommit(a.objectStorer, hash)
+	if err != nil {
+		return nil, err
+	}
+	commit.ParentHashes = nil
+	cut := &namedObject{hash: hash}
+	return cut, commit.Encode(cut)
 }
 
 // Addition is a path at which a commit differs from every parent. The root folder has the empty path.

@@ -135,6 +135,15 @@ func (r *Repo) packedRefs() (Refs, error) {
 // UpdateRef applies update durably, if the ref still has its Old value.
 func (r *Repo) UpdateRef(update Update) error { return r.updateRef(update, nil) }
 
+// SetRef durably gives a ref a value, whatever it had. The zero hash removes it.
+func (r *Repo) SetRef(name string, hash Hash) error {
+	old, err := r.Ref(name)
+	if err != nil || old == hash {
+		return err
+	}
+	return r.UpdateRef(Update{Ref: name, Old: old, New: hash})
+}
+
 // updateRef prepares the new value while ready makes durable what it will point at.
 func (r *Repo) updateRef(update Update, ready func() error) error {
 	if !ValidRef(update.Ref) {

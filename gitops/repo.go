@@ -1,9 +1,9 @@
 // Package gitops reads and writes ordinary git repositories, with no git binary.
 //
 // Every write follows one order: objects, fsync, then the ref that points at them, under
-// git's own lock files. go-git supplies the commit, pack-index, delta and wire codecs. Its
-// storage and Worktree are not used: they rewrite refs in place without fsync or locks,
-// load whole objects into memory, and delete untracked files.
+// git's own lock files. go-git opens this store as a repository (storer.go), and supplies revisions,
+// merge bases and the commit, tag, pack-index, delta and wire codecs. Its own storage is not used:
+// that rewrites refs in place without fsync or locks, and loads whole objects into memory.
 package gitops
 
 import (
@@ -37,6 +37,8 @@ type DamageError struct {
 	Err error
 }
 
+func (e *DamageError) Unwrap() error { return e.Err }
+
 func (e *DamageError) Error() string {
 	return fmt.Sprintf("the repository %s is damaged: %v", e.Dir, e.Err)
 }
@@ -55,7 +57,7 @@ type Repo struct {
 
 // Open opens the repository whose git folder is dir.
 func Open(dir string) (*Repo, error) {
-	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
+	if filepath.Base(dir) == ".git" && DirOf(filepath.Dir(dir)) != filepath.Clean(dir) {
 		return nil, fault.Errorf("%s is a file, as in a linked worktree or submodule, which is not supported", dir).
 			Fix("use a folder with its own .git folder, such as a fresh clone")
 	}
@@ -64,8 +66,7 @@ func Open(dir string) (*Repo, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	repo := &Repo{Dir: dir, commits: map[Hash]*Commit{}, Progress: func(string, int, int) {}}
-	repo.store.dir = repo.Path("objects")
+	repo := Unopened(dir)
 	shallow, err := disk.ReadOptional(repo.Path("shallow"))
 	if err != nil {
 		return nil, err
@@ -75,6 +76,13 @@ func Open(dir string) (*Repo, error) {
 		return nil, err
 	}
 	return repo, repo.checkFormat()
+}
+
+// Unopened returns the repository in dir without checking that it is whole, for mending it.
+func Unopened(dir string) *Repo {
+	repo := &Repo{Dir: dir, commits: map[Hash]*Commit{}, Progress: func(string, int, int) {}}
+	repo.store.dir = repo.Path("objects")
+	return repo
 }
 
 func (r *Repo) checkFormat() error {
@@ -103,7 +111,7 @@ func Init(dir, branch string, bare bool) (*Repo, error) {
 	config := fmt.Sprintf("[core]\n\trepositoryformatversion = 0\n\tbare = %t\n", bare)
 	if !bare {
 		for _, setting := range (&Repo{Dir: dir}).ProbeFileSystem() {
-			config, _ = setConfig(config, setting[0], setting[1]) // what we wrote parses
+			config, _ = setConfig(config, setting.Key, setting.Value) // what we wrote parses
 		}
 	}
 	if path := filepath.Join(dir, "config"); !disk.Exists(path) {
@@ -122,18 +130,26 @@ func Init(dir, branch string, bare bool) (*Repo, error) {
 }
 
 // ProbeFileSystem returns the core settings that git init would record for this disk.
-func (r *Repo) ProbeFileSystem() [][2]string {
+func (r *Repo) ProbeFileSystem() []Pair {
 	probe := r.Path(disk.TempPrefix + "probe")
 	defer os.Remove(probe)
+	_ = os.Symlink("HEAD", probe)
+	hasLinks := os.Remove(probe) == nil
 	_ = os.WriteFile(probe, nil, 0o600)
 	before, _ := disk.Lstat(probe)
 	_ = os.Chmod(probe, 0o700)
 	after, _ := disk.Lstat(probe)
-	flag := map[bool]string{true: "true"}
-	return [][2]string{
+	unlessUsual := func(value, usual bool) string {
+		if value == usual {
+			return ""
+		}
+		return strconv.FormatBool(value)
+	}
+	return []Pair{
 		{"core.filemode", strconv.FormatBool(before.Mode != after.Mode)},
-		{"core.ignorecase", flag[disk.Exists(r.Path("OBJECTS"))]},
-		{"core.precomposeunicode", flag[runtime.GOOS == "darwin"]},
+		{"core.symlinks", unlessUsual(hasLinks, true)},
+		{"core.ignorecase", unlessUsual(disk.Exists(r.Path("OBJECTS")), false)},
+		{"core.precomposeunicode", unlessUsual(runtime.GOOS == "darwin", false)},
 	}
 }
 

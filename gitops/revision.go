@@ -3,13 +3,16 @@ package gitops
 import (
 	"encoding/hex"
 	"errors"
-	"os"
-	"path/filepath"
-	"regexp"
+	"io"
+	"slices"
 	"sort"
-	"strconv"
 	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/storer"
 )
+
+const shortestAbbreviation = 4
 
 // ErrNoRevision means that a name is no commit here.
 var ErrNoRevision = errors.New("no such revision")
@@ -19,76 +22,79 @@ var ErrNoAncestor = errors.New("no such ancestor")
 
 // Resolve reads a ref name or abbreviated hash, followed by any ~N and ^N steps.
 func (r *Repo) Resolve(revision string) (Hash, error) {
-	name := revision
-	if i := strings.IndexAny(revision, "~^"); i >= 0 {
-		name = revision[:i]
+	// go-git would pass over a reflog's @{...} and a :path in silence.
+	if strings.Contains(revision, "@{") || strings.Contains(revision, ":") {
+		return Hash{}, ErrNoRevision
 	}
-	hash, err := r.resolveName(name)
+	name, steps := splitRevision(revision)
+	start, err := r.resolveName(name)
 	if err != nil {
 		return Hash{}, err
 	}
-	steps := regexp.MustCompile(`[~^]\d{0,9}`).FindAllString(revision[len(name):], -1)
-	if name+strings.Join(steps, "") != revision {
-		return Hash{}, ErrNoRevision
+	repository, err := r.goGit()
+	if err != nil {
+		return Hash{}, err
 	}
-	for _, step := range steps {
-		n, err := strconv.Atoi(step[1:])
-		if err != nil {
-			n = 1
-		}
-		generations, parent := n, 0
-		if step[0] == '^' {
-			generations, parent = min(n, 1), n-1
-		}
-		for range generations {
-			commit, err := r.Commit(hash)
-			if err != nil {
-				return Hash{}, err
-			} else if parent >= len(commit.Parents) {
-				return Hash{}, ErrNoAncestor
-			}
-			hash = commit.Parents[parent]
-		}
+	hash, err := repository.ResolveRevision(plumbing.Revision(start.String() + steps))
+	switch _, damaged := errors.AsType[*DamageError](err); {
+	case err == nil:
+		return *hash, nil
+	case damaged:
+		return Hash{}, err
+	case errors.Is(err, io.EOF), errors.Is(err, plumbing.ErrObjectNotFound):
+		return Hash{}, ErrNoAncestor
 	}
-	return hash, nil
+	return Hash{}, ErrNoRevision
 }
 
-func (r *Repo) resolveName(name string) (hash Hash, err error) {
-	if name == "HEAD" || name == "@" {
-		if name, err = r.HeadRef(); err != nil {
-			return Hash{}, err
-		}
+func splitRevision(revision string) (name, steps string) {
+	if i := strings.IndexAny(revision, "~^"); i >= 0 {
+		return revision[:i], revision[i:]
+	}
+	return revision, ""
+}
+
+// IsRefName reports whether a revision starts from HEAD, a tag or a branch.
+func (r *Repo) IsRefName(revision string) bool {
+	name, _ := splitRevision(revision)
+	_, err := r.resolveRef(name)
+	return !errors.Is(err, ErrNoRevision)
+}
+
+// resolveName prefers a ref, and refuses an ambiguous abbreviation, as git does. go-git takes the first hash that fits.
+func (r *Repo) resolveName(name string) (Hash, error) {
+	hash, err := r.resolveRef(name)
+	if !errors.Is(err, ErrNoRevision) || len(name) < shortestAbbreviation {
+		return hash, err
+	}
+	commits := slices.DeleteFunc(r.withPrefix(strings.ToLower(name)), func(hash Hash) bool {
+		_, err := r.Commit(hash)
+		return err != nil
+	})
+	if len(commits) != 1 {
+		return Hash{}, ErrNoRevision
+	}
+	return commits[0], nil
+}
+
+func (r *Repo) resolveRef(name string) (Hash, error) {
+	if name == "@" {
+		name = "HEAD"
 	}
 	for _, prefix := range []string{"", TagPrefix, BranchPrefix, "refs/remotes/"} {
-		if !ValidRef(prefix + name) {
-			continue
+		ref, err := storer.ResolveReference(refStorer{r}, plumbing.ReferenceName(prefix+name))
+		if err == nil {
+			return ref.Hash(), nil
 		}
-		if hash, err := r.Ref(prefix + name); err != nil {
+		if !errors.Is(err, plumbing.ErrReferenceNotFound) {
 			return Hash{}, err
-		} else if !hash.IsZero() {
-			return r.Peel(hash)
 		}
 	}
-	var found Hash
-	for _, hash := range r.withPrefix(strings.ToLower(name)) {
-		if _, err := r.Commit(hash); err != nil {
-			continue
-		} else if !found.IsZero() && found != hash {
-			return Hash{}, ErrNoRevision // ambiguous
-		}
-		found = hash
-	}
-	if found.IsZero() {
-		return Hash{}, ErrNoRevision
-	}
-	return found, nil
+	return Hash{}, ErrNoRevision
 }
 
-// withPrefix lists the objects whose name starts with prefix.
+// withPrefix lists the objects whose name starts with prefix, each once.
 func (r *Repo) withPrefix(prefix string) []Hash {
-	if len(prefix) < 4 || strings.Trim(prefix, "0123456789abcdef") != "" {
-		return nil
-	}
 	var hashes []Hash
 	for _, p := range r.store.list(false) {
 		if p.open() != nil {
@@ -99,11 +105,11 @@ func (r *Repo) withPrefix(prefix string) []Hash {
 			hashes = append(hashes, Hash(p.name(i)))
 		}
 	}
-	loose, _ := os.ReadDir(filepath.Join(r.store.dir, prefix[:2]))
-	for _, entry := range loose {
-		if hash, ok := ParseHash(prefix[:2] + entry.Name()); ok && strings.HasPrefix(entry.Name(), prefix[2:]) {
-			hashes = append(hashes, hash)
+	for _, object := range r.looseObjects() {
+		if strings.HasPrefix(object.hash.String(), prefix) {
+			hashes = append(hashes, object.hash)
 		}
 	}
-	return hashes
+	plumbing.HashesSort(hashes)
+	return slices.Compact(hashes)
 }

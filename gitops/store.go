@@ -28,18 +28,19 @@ const maxInMemory = 4 << 20
 // maxWholeObject bounds the objects that are read whole, against garbled sizes.
 const maxWholeObject = 256 << 20
 
-var errMissing = errors.New("is missing")
+// ErrMissing is the damage of an object that is nowhere in the store.
+var ErrMissing = errors.New("it is missing")
 
 // store finds objects in packs and loose files.
 type store struct {
 	dir string
 
-	mu     sync.Mutex
-	listed bool
-	dirs   []string // dir and its alternates
-	packs  []*pack  // smallest first: recent objects are in the small ones
-	stump  string   // a pack or index that is too short to be one
-	cache  objectCache
+	mu        sync.Mutex
+	listed    bool
+	dirs      []string // dir and its alternates
+	packs     []*pack  // smallest first: recent objects are in the small ones
+	truncated string   // a pack or index that is too short to be one
+	cache     objectCache
 }
 
 // sink is told an object's type and size, and returns where its bytes go.
@@ -78,7 +79,8 @@ func (s *store) list(refresh bool) []*pack {
 		s.listed, s.dirs = true, []string{s.dir}
 		alternates, _ := os.ReadFile(filepath.Join(s.dir, "info", "alternates"))
 		for line := range strings.Lines(string(alternates)) {
-			if line = strings.TrimSpace(line); !filepath.IsAbs(line) {
+			line = strings.TrimSpace(line)
+			if !filepath.IsAbs(line) {
 				line = filepath.Join(s.dir, line)
 			}
 			s.dirs = append(s.dirs, line)
@@ -89,8 +91,8 @@ func (s *store) list(refresh bool) []*pack {
 		entries, _ := disk.List(filepath.Join(dir, "pack"))
 		for _, entry := range entries {
 			name, ok := strings.CutSuffix(entry.Name, ".pack")
-			if entry.Err == nil && (ok && entry.Stat.Size < int64(packHeaderSize+hashSize) || strings.HasSuffix(name, ".idx") && entry.Stat.Size < indexNamesAt) {
-				s.stump = entry.Name
+			if entry.Err == nil && entry.Stat.Size < smallestSize(entry.Name) {
+				s.truncated = entry.Name
 			}
 			if !ok || name[0] == '.' {
 				continue
@@ -105,6 +107,17 @@ func (s *store) list(refresh bool) []*pack {
 	slices.SortFunc(packs, func(a, b *pack) int { return cmp.Compare(a.size, b.size) })
 	s.packs = packs
 	return packs
+}
+
+// smallestSize is what even an empty pack, or its index, takes.
+func smallestSize(name string) int64 {
+	switch filepath.Ext(name) {
+	case ".pack":
+		return int64(packHeaderSize + hashSize)
+	case ".idx":
+		return indexNamesAt
+	}
+	return 0
 }
 
 func (s *store) close() {
@@ -141,7 +154,7 @@ func (s *store) locate(h Hash) (location, error) {
 			}
 		}
 	}
-	return location{}, cmp.Or(denied, errMissing)
+	return location{}, cmp.Or(denied, ErrMissing)
 }
 
 // Has reports whether the repository holds the object.
@@ -264,6 +277,24 @@ func (r *Repo) CopyBlob(w io.Writer, h Hash) error {
 	return r.stream(h, func(plumbing.ObjectType, int64) (io.Writer, error) { return w, nil })
 }
 
+// SizeOf returns the length of an object's content, without reading that.
+func (r *Repo) SizeOf(h Hash) (size int64, _ error) {
+	err := r.stream(h, func(_ plumbing.ObjectType, length int64) (io.Writer, error) {
+		size = length
+		return nil, ErrTooLarge
+	})
+	if errors.Is(err, ErrTooLarge) {
+		return size, nil
+	}
+	return size, err
+}
+
+// SmallBlob returns a file's stored content if it has at most limit bytes, and else ErrTooLarge.
+func (r *Repo) SmallBlob(h Hash, limit int64) ([]byte, error) {
+	_, data, err := r.readSmall(h, limit)
+	return data, err
+}
+
 // ErrTooLarge means that a file is too large to be handled as text.
 var ErrTooLarge = errors.New("too large to compare")
 
@@ -284,6 +315,5 @@ func (r *Repo) Blob(h Hash) ([]byte, error) {
 	if h.IsZero() {
 		return nil, nil
 	}
-	_, data, err := r.readSmall(h, disk.MaxSettingsSize)
-	return data, err
+	return r.SmallBlob(h, disk.MaxSettingsSize)
 }

@@ -68,9 +68,11 @@ func (r *Repo) Send(ctx context.Context, to *Repo, commits []*Commit, tags []Has
 	}
 	for _, update := range updates {
 		if update.New.IsZero() { // nothing is dropped before its successor is safe
-			err = batch.Save()
+			if err := batch.Save(); err != nil {
+				return err
+			}
 		}
-		if err := cmp.Or(err, to.updateRef(update, batch.Save)); err != nil {
+		if err := to.updateRef(update, batch.Save); err != nil {
 			return err
 		}
 	}

@@ -2,6 +2,7 @@ package gitops
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"sort"
@@ -85,6 +86,15 @@ func (f Files) Holds(path string, isDir bool) bool {
 	return i < len(f) && f[i].Path == path
 }
 
+// Paths lists the files' paths.
+func (f Files) Paths() []string {
+	paths := make([]string, len(f))
+	for i, file := range f {
+		paths[i] = file.Path
+	}
+	return paths
+}
+
 // MarkUnwritten notes that the file at path could not be put on this disk.
 func (f Files) MarkUnwritten(path string) {
 	if i := f.search(path); i < len(f) && f[i].Path == path {
@@ -112,7 +122,7 @@ func (f Files) Compare(next Files) []Change {
 				changes = append(changes, Change{f[0].Path, f[0].Version, next[0].Version})
 			}
 			f, next = f[1:], next[1:]
-		case len(next) == 0 || len(f) > 0 && f[0].Path < next[0].Path:
+		case len(next) == 0, len(f) > 0 && f[0].Path < next[0].Path:
 			changes, f = append(changes, Change{Path: f[0].Path, Old: f[0].Version}), f[1:]
 		default:
 			changes, next = append(changes, Change{Path: next[0].Path, New: next[0].Version}), next[1:]
@@ -201,7 +211,7 @@ func (r *Repo) diffTrees(changes []Change, from, to Hash, dir string, depth int)
 		}
 		if order >= 0 {
 			name, change.New = newer.name, newer.version
-			err = cmp.Or(err, r.advance(newer))
+			err = errors.Join(err, r.advance(newer))
 		}
 		if err != nil || change.Old == change.New {
 			continue
@@ -261,6 +271,43 @@ func (r *Repo) Files(commit Hash) (Files, error) {
 		return nil, err
 	}
 	return r.TreeFiles(tree)
+}
+
+// FilesWithin lists a commit's files in some paths. No paths stand for all.
+func (r *Repo) FilesWithin(commit Hash, paths []string) (Files, error) {
+	tree, err := r.TreeOf(commit)
+	if err != nil {
+		return nil, err
+	}
+	changes, err := r.DiffWithin(Hash{}, tree, paths)
+	return Files{}.Apply(changes), err
+}
+
+// OwnChanges lists what a commit changed in some paths. A merge has changed only what differs from all its parents.
+func (r *Repo) OwnChanges(commit *Commit, paths []string) ([]Change, error) {
+	against := func(parent Hash) ([]Change, error) {
+		tree, err := r.TreeOf(parent)
+		if err != nil {
+			return nil, err
+		}
+		return r.DiffWithin(tree, commit.Tree, paths)
+	}
+	changes, err := against(commit.Parent())
+	if err != nil || len(commit.Parents) < 2 {
+		return changes, err
+	}
+	for _, parent := range commit.Parents[1:] {
+		others, err := against(parent)
+		if err != nil {
+			return nil, err
+		}
+		differs := map[string]bool{}
+		for _, change := range others {
+			differs[change.Path] = true
+		}
+		changes = slices.DeleteFunc(changes, func(change Change) bool { return !differs[change.Path] })
+	}
+	return changes, nil
 }
 
 // TreeFiles lists a tree's files.

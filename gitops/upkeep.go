@@ -1,7 +1,6 @@
 package gitops
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -111,8 +110,11 @@ func (r *Repo) addHistories(ctx context.Context, batch *Batch, members map[Hash]
 	histories := map[string][]Hash{}
 	for len(queue.commits) > 0 {
 		commit := queue.pop()
+		if err := ctx.Err(); err != nil {
+			return err
+		}
 		additions, err := r.Additions(commit)
-		if err = cmp.Or(err, ctx.Err()); err != nil {
+		if err != nil {
 			return err
 		}
 		histories[commitsKey] = append(histories[commitsKey], commit.Hash)
@@ -124,26 +126,26 @@ func (r *Repo) addHistories(ctx context.Context, batch *Batch, members map[Hash]
 			// The replaced version counts too: its own commit may be in no merged pack.
 			for _, version := range []Version{added.New, added.Old} {
 				known := histories[key]
-				if version.Mode == added.New.Mode && version.Mode != Submodule && members[version.Hash] &&
-					(len(known) == 0 || known[len(known)-1] != version.Hash) {
+				isAlike := version.Mode == added.New.Mode && version.Mode != Submodule
+				isRepeat := len(known) > 0 && known[len(known)-1] == version.Hash
+				if isAlike && members[version.Hash] && !isRepeat {
 					histories[key] = append(known, version.Hash)
 				}
 			}
 		}
-		for _, parent := range commit.Parents {
-			if members[parent] {
-				err = cmp.Or(err, queue.push(parent))
-			}
-		}
-		if err != nil {
+		merged := slices.DeleteFunc(slices.Clone(commit.Parents), func(parent Hash) bool { return !members[parent] })
+		if err := queue.push(merged...); err != nil {
 			return err
 		}
 	}
 	keys := slices.Sorted(maps.Keys(histories))
 	for i, key := range keys {
 		r.Progress("Tidying", i, len(keys))
+		if err := ctx.Err(); err != nil {
+			return err
+		}
 		if versions := histories[key]; len(versions) > 1 {
-			if err := cmp.Or(ctx.Err(), r.addVersions(batch, versions)); err != nil {
+			if err := r.addVersions(batch, versions); err != nil {
 				return err
 			}
 		}

@@ -129,6 +129,21 @@ func Mask(name, text string) string {
 	return strings.NewReplacer(repeats...).Replace(out.String() + text[at:])
 }
 
+// Span is where a secret stands in a text.
+type Span struct {
+	Start, End int
+	Value      string // it differs from the text there if that is encoded
+}
+
+// Spans lists the secrets in a text. name says what kind of file it is.
+func Spans(name, text string) []Span {
+	var spans []Span
+	for _, m := range findOrHold(document{path: name, text: text}) {
+		spans = append(spans, Span{m.start, m.end, m.value})
+	}
+	return spans
+}
+
 // splitter feeds the bytes to raw and, after a UTF-16 mark, their decoding to a second stream.
 // Both are scanned, because tools append UTF-8 to UTF-16 files.
 type splitter struct {

@@ -2,11 +2,9 @@ package workspace
 
 import (
 	"path"
-	"slices"
 	"strings"
 
 	"openclaw-ws/openclaw/internal/disk"
-	"openclaw-ws/openclaw/internal/fault"
 	"openclaw-ws/openclaw/internal/text"
 	"openclaw-ws/openclaw/templates"
 )
@@ -55,15 +53,23 @@ func (w Workspace) WriteIgnoreBlock() error {
 	return w.editIgnoreFile(func(content string) string {
 		before, block, after := splitBlock(content)
 		ours := strings.ReplaceAll(templates.Read("gitignore"), "\n", text.Newline(content))
-		// Lines that the user typed inside the block move below it.
-		var theirs strings.Builder
-		for line := range strings.Lines(block) {
-			if rule := strings.TrimSpace(line); rule != "" && rule[0] != '#' && !strings.Contains(ours, "\n"+line) {
-				theirs.WriteString(line)
-			}
-		}
-		return before + ours + theirs.String() + after
+		return before + ours + addedToBlock(block) + after
 	})
+}
+
+// addedToBlock returns the lines that the user typed inside our block.
+func addedToBlock(block string) string {
+	ours := templates.Read("gitignore")
+	if block == ours {
+		return ""
+	}
+	var theirs strings.Builder
+	for line := range strings.Lines(block) {
+		if rule := strings.TrimSpace(line); rule != "" && rule[0] != '#' && !strings.Contains(ours, "\n"+rule+"\n") {
+			theirs.WriteString(line)
+		}
+	}
+	return theirs.String()
 }
 
 var patternEscaper = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "\n", "?", "\r", "?")
@@ -77,25 +83,45 @@ func Pattern(name string) string {
 	return pattern
 }
 
-// setRules appends lines in place of any that say the same or the opposite.
-func (w Workspace) setRules(lines ...string) error {
+// TellGit adds the lines to .gitignore that make plain git follow a choice too, as far as that file can.
+func (w Workspace) TellGit(target Target, include bool, options WalkOptions) error {
+	if !disk.Exists(w.File(IgnoreFile)) { // a new one would hide that the old one was lost
+		return nil
+	}
+	lines := []string{target.Rule()}
+	if include {
+		opening, err := w.openingLines(target, options)
+		if err != nil {
+			return err
+		}
+		lines = append(opening, "!"+target.Rule())
+	}
 	return w.editIgnoreFile(func(content string) string {
 		before, block, after := splitBlock(content)
-		kept := slices.DeleteFunc(slices.Collect(strings.Lines(after)), func(old string) bool {
-			return slices.ContainsFunc(lines, func(line string) bool {
-				return strings.TrimPrefix(line, "!") == strings.TrimPrefix(strings.TrimRight(old, "\r\n"), "!")
-			})
-		})
-		newline := text.Newline(content)
-		return text.Terminated(before+block+strings.Join(kept, "")) + strings.Join(lines, newline) + newline
+		return text.Terminated(before+block) + strings.ReplaceAll(withRules(strings.ReplaceAll(after, "\r\n", "\n"), lines...), "\n", text.Newline(content))
 	})
 }
 
-// Exclude adds a rule that ignores a file or folder.
-func (w Workspace) Exclude(name string) error { return w.setRules(Pattern(name)) }
+// openingLines open the ignored folders above a path, inside which git never looks, and ignore all else in them.
+func (w Workspace) openingLines(target Target, options WalkOptions) ([]string, error) {
+	if target.IsPattern() {
+		return nil, nil
+	}
+	rules, err := w.rulesFor(target.Text, options)
+	if err != nil {
+		return nil, err
+	}
+	var lines []string
+	for i, c := range target.Text {
+		if dir := target.Text[:i]; c == '/' && rules.match(dir+"/").Ignored {
+			lines = append(lines, "!"+Pattern(dir)+"/", Pattern(dir)+"/*")
+		}
+	}
+	return lines, nil
+}
 
-// Excludes reports whether rules have the line that Exclude writes, for a path or a folder above it.
-func Excludes(rules, name string) bool {
+// HasRuleFor reports whether ignore rules have the line that excludes exactly a path, or a folder above it.
+func HasRuleFor(rules, name string) bool {
 	rules = "\n" + strings.ReplaceAll(rules, "\r\n", "\n")
 	for ; name != "."; name = path.Dir(name) {
 		if strings.Contains(rules, "\n"+Pattern(name)+"\n") {
@@ -105,43 +131,14 @@ func Excludes(rules, name string) bool {
 	return false
 }
 
-// Include adds the rules that bring a file or folder back into backups.
-func (w Workspace) Include(name string, options WalkOptions) error {
-	rules, err := w.rulesFor(name, options)
-	if err != nil {
-		return err
-	}
-	var lines []string
-	closed := false
-	for i, c := range name {
-		// Git never looks inside an ignored folder, so it is opened, and all else in it ignored.
-		if closed = closed || c == '/' && rules.match(name[:i], true).Ignored; closed && c == '/' {
-			lines = append(lines, "!"+Pattern(name[:i])+"/", Pattern(name[:i])+"/*")
-		}
-	}
-	lines = append(lines, "!"+Pattern(name))
-	stat, _ := disk.Lstat(w.File(name))
-	if stat.Mode.IsDir() {
-		lines = append(lines, "!"+Pattern(name)+"/**/*.jsonl")
-	}
-	if err := w.setRules(lines...); err != nil {
-		return err
-	}
-	if rules, err = w.rulesFor(name, options); err != nil {
-		return err
-	}
-	if match := rules.match(name, stat.Mode.IsDir()); match.Ignored {
-		return fault.Errorf("%s is still ignored, by line %d of %s", name, match.Line, match.Source).Fix("remove that line")
-	}
-	return nil
-}
-
 // rulesFor returns the rules in force in the folder that holds name.
 func (w Workspace) rulesFor(name string, options WalkOptions) (*rules, error) {
 	r, err := w.rootRules(options)
 	for i, c := range name {
-		if c == '/' && err == nil {
-			r, err = r.with(w.Path, name[:i], path.Join(name[:i], IgnoreFile))
+		for _, file := range []string{IgnoreFile, ".gitattributes"} {
+			if c == '/' && err == nil {
+				r, err = r.with(w.Path, name[:i], path.Join(name[:i], file))
+			}
 		}
 	}
 	return r, err
@@ -150,7 +147,17 @@ func (w Workspace) rulesFor(name string, options WalkOptions) (*rules, error) {
 // Ignores reports whether the rules ignore a file.
 func (w Workspace) Ignores(name string, options WalkOptions) bool {
 	rules, err := w.rulesFor(name, options)
-	return err == nil && rules.match(name, false).Ignored
+	if err != nil {
+		return false
+	}
+	_, isOut := rules.omission(name)
+	return isOut
+}
+
+// FilterOf returns the git filter that applies to a path.
+func (w Workspace) FilterOf(name string, options WalkOptions) Filter {
+	rules, _ := w.rulesFor(name, options) // a walk reports rules that cannot be read
+	return File{Path: name, rules: rules}.Filter()
 }
 
 // HideFromGit adds folders to the repository's own exclude file, which does not travel.

@@ -21,11 +21,6 @@ type Note struct {
 	Content string `json:"content,omitempty"`
 }
 
-// IsMemory reports whether a path is the agent's memory.
-func IsMemory(name string) bool {
-	return name == MemoryFile || strings.HasPrefix(name, MemoryDir+"/") && strings.HasSuffix(strings.ToLower(name), ".md")
-}
-
 // Notes lists the daily notes, oldest first, without their content.
 func (w Workspace) Notes() ([]Note, error) {
 	entries, err := disk.List(w.File(MemoryDir))
@@ -36,7 +31,7 @@ func (w Workspace) Notes() ([]Note, error) {
 	for _, entry := range entries {
 		name := MemoryDir + "/" + entry.Name
 		date := entry.Name[:min(len(entry.Name), len(time.DateOnly))]
-		if _, err := time.Parse(time.DateOnly, date); err == nil && IsMemory(name) && !entry.Stat.Mode.IsDir() {
+		if _, err := time.Parse(time.DateOnly, date); err == nil && isMarkdown(name) && !entry.Stat.Mode.IsDir() {
 			notes = append(notes, Note{Path: name, Date: date, Size: entry.Stat.Size})
 		}
 	}

@@ -32,8 +32,11 @@ func FuzzUserFiles(f *testing.F) {
 		if before, block, after := splitBlock(content); before+block+after != content {
 			t.Fatal("bytes around the block are lost")
 		}
-		r := &rules{ignores: []layer{{patterns: content}}, filters: []layer{filterPatterns(layer{patterns: content})}}
-		File{Path: "data/a.jsonl", IfData: true, rules: r}.IsTranscript(strings.NewReader(content))
+		r := &rules{ignores: []layer{{patterns: content}}, attributes: []layer{{patterns: content}}, choices: ParseChoices(content)}
+		file := File{Path: "data/a.jsonl", IfData: true, rules: r}
+		r.omission(file.Path)
+		file.Filter()
+		Workspace{}.IsTranscript(file, strings.NewReader(content))
 	})
 }
 

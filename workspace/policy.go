@@ -19,8 +19,19 @@ const (
 
 const policyVersion = "1"
 
+const sealedSuffix = ".age"
+
 // IsVaultPath reports whether a path lies in the vault.
 func IsVaultPath(name string) bool { return strings.HasPrefix(name, VaultDir+"/") }
+
+// SealedPath returns where the vault keeps a file.
+func SealedPath(name string) string { return VaultDir + "/" + name + sealedSuffix }
+
+// PlainPath is the inverse of SealedPath.
+func PlainPath(sealed string) (string, bool) {
+	name, ok := strings.CutSuffix(strings.TrimPrefix(sealed, VaultDir+"/"), sealedSuffix)
+	return name, ok && IsVaultPath(sealed)
+}
 
 // Policy is what travels with a backup. Its file has one fact a line, so that two machines' edits always merge.
 type Policy struct {
@@ -69,12 +80,8 @@ func ParsePolicy(content, file string) (policy Policy, _ error) {
 	return policy, nil
 }
 
-// EditPolicy changes the policy. The file is created only when there is something to say.
-func (w Workspace) EditPolicy(edit func(*Policy) error) error {
-	policy, err := w.Policy()
-	if err != nil {
-		return err
-	}
+// EditPolicy changes a policy and writes it. The file is created only when there is something to say.
+func (w Workspace) EditPolicy(policy Policy, edit func(*Policy) error) error {
 	before := policy.encode()
 	if err := edit(&policy); err != nil || policy.encode() == before {
 		return err

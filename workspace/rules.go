@@ -1,16 +1,17 @@
 package workspace
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
 	"github.com/git-pkgs/gitignore"
 
 	"openclaw-ws/openclaw/internal/disk"
+	"openclaw-ws/openclaw/internal/names"
 	"openclaw-ws/openclaw/templates"
 )
 
@@ -23,11 +24,13 @@ type layer struct{ patterns, dir, source string }
 // rules are the patterns in force in a folder, weakest first. They are compiled when first
 // needed, and a file that is already backed up never needs them.
 type rules struct {
-	ignores, filters []layer
-	foldCase         bool
+	ignores, attributes []layer
+	choices             Choices
+	foldCase            bool
 
-	compiling         sync.Once
-	ignored, filtered *gitignore.Matcher
+	compiling                sync.Once
+	ignored, block           *gitignore.Matcher
+	filtered, filteredForLFS *gitignore.Matcher
 }
 
 func readLayer(file, dir, source string) (layer, error) {
@@ -40,29 +43,32 @@ func readLayer(file, dir, source string) (layer, error) {
 }
 
 func (w Workspace) rootRules(options WalkOptions) (*rules, error) {
-	r := &rules{foldCase: options.FoldCase}
-	for _, file := range []string{options.GlobalIgnore, w.File(".git/info/exclude"), w.File(IgnoreFile)} {
+	var layers []layer
+	for _, file := range []string{
+		options.GlobalIgnore, w.File(".git/info/exclude"), w.File(IgnoreFile),
+		options.GlobalAttributes, w.File(".gitattributes"), w.File(".git/info/attributes"), w.File(ChoicesFile),
+	} {
 		l, err := readLayer(file, "", file)
 		if err != nil {
 			return nil, err
 		}
-		r.ignores = append(r.ignores, l)
+		layers = append(layers, l)
 	}
-	// Our block is the weakest of all, so that every rule of the user's wins.
-	before, block, after := splitBlock(r.ignores[2].patterns + options.LostIgnore)
-	r.ignores[2].patterns = before + strings.Repeat("\n", strings.Count(block, "\n")) + after
-	if block == "" && options.AssumeBlock {
-		block = templates.Read("gitignore")
-	}
-	r.ignores = slices.Insert(r.ignores, 0, layer{block, "", blockSource})
-	for _, file := range []string{options.GlobalAttributes, w.File(".gitattributes"), w.File(".git/info/attributes")} {
-		l, err := readLayer(file, "", file)
-		if err != nil {
-			return nil, err
-		}
-		r.filters = append(r.filters, filterPatterns(l))
-	}
-	return r, nil
+	own, choices := &layers[2], cmp.Or(layers[6].patterns, options.SavedChoices)
+	// Our block applies whatever has become of .gitignore, and is the weakest of all, so that every rule of the user's wins.
+	before, block, after := splitBlock(own.patterns)
+	own.patterns = before + strings.Repeat("\n", strings.Count(block, "\n")) + after
+	ours := layer{templates.Read("gitignore"), "", blockSource}
+	typedInside := layer{addedToBlock(block), "", own.source}
+	return &rules{
+		ignores: slices.Concat([]layer{ours, typedInside}, layers[:3]), attributes: withFilters(layers[3:6]),
+		choices: ParseChoices(choices), foldCase: options.FoldCase,
+	}, nil
+}
+
+// withFilters keeps the layers of attributes that say anything of a filter.
+func withFilters(layers []layer) []layer {
+	return slices.DeleteFunc(slices.Clone(layers), func(l layer) bool { return !strings.Contains(l.patterns, "filter") })
 }
 
 // with adds a file of ignore rules or attributes that applies below dir.
@@ -71,40 +77,13 @@ func (r *rules) with(root, dir, file string) (*rules, error) {
 	if err != nil || l.patterns == "" {
 		return r, err
 	}
-	next := &rules{ignores: slices.Clip(r.ignores), filters: slices.Clip(r.filters), foldCase: r.foldCase}
+	next := &rules{ignores: slices.Clip(r.ignores), attributes: slices.Clip(r.attributes), choices: r.choices, foldCase: r.foldCase}
 	if strings.HasSuffix(file, "attributes") {
-		next.filters = append(next.filters, filterPatterns(l))
+		next.attributes = append(next.attributes, withFilters([]layer{l})...)
 	} else {
 		next.ignores = append(next.ignores, l)
 	}
 	return next, nil
-}
-
-// filterPatterns turns attributes into patterns that match the files that have a filter.
-func filterPatterns(attributes layer) layer {
-	var patterns strings.Builder
-	var macros []string
-	for line := range strings.Lines(attributes.patterns) {
-		fields := strings.Fields(line)
-		if quoted, err := strconv.QuotedPrefix(line); err == nil && line[0] == '"' {
-			pattern, _ := strconv.Unquote(quoted)
-			fields = append([]string{pattern}, strings.Fields(line[len(quoted):])...)
-		}
-		for i, attribute := range fields {
-			sets := strings.HasPrefix(attribute, "filter=") && attribute != "filter=" || slices.Contains(macros, attribute)
-			switch macro, isMacro := strings.CutPrefix(fields[0], "[attr]"); {
-			case i == 0:
-			case sets && isMacro:
-				macros = append(macros, macro)
-			case sets:
-				patterns.WriteString(strings.ReplaceAll(fields[0], "[[:space:]]", " ") + "\n")
-			case attribute == "-filter" || attribute == "!filter" || attribute == "filter=":
-				patterns.WriteString("!" + fields[0] + "\n")
-			}
-		}
-	}
-	attributes.patterns = patterns.String()
-	return attributes
 }
 
 func (r *rules) fold(s string) string {
@@ -122,19 +101,52 @@ func (r *rules) compile() {
 		}
 		return matcher
 	}
-	r.ignored, r.filtered = build(r.ignores), build(r.filters)
+	r.ignored = build(r.ignores)
+	if len(r.choices) > 0 {
+		r.block = build(r.ignores[:1])
+	}
+	r.filtered = build(filterPatterns(r.attributes, func(string) bool { return true }))
+	r.filteredForLFS = build(filterPatterns(r.attributes, func(filter string) bool { return filter == "lfs" }))
 }
 
-func (r *rules) match(name string, isDir bool) gitignore.MatchResult {
+// match applies git's rules alone. A folder's path ends in a slash.
+func (r *rules) match(name string) gitignore.MatchResult {
 	r.compiling.Do(r.compile)
-	if isDir {
-		name += "/"
-	}
 	return r.ignored.MatchDetail(r.fold(name))
 }
 
-// HasFilter reports whether git would pass the file through a filter such as git-crypt or LFS.
-func (f File) HasFilter() bool {
-	f.rules.compiling.Do(f.rules.compile)
-	return f.rules.filtered.MatchPath(f.rules.fold(f.Path), false)
+// omission returns why a path is left out, if it is. A copy that we made is left out with its source.
+func (r *rules) omission(name string) (Omission, bool) {
+	omission, isOut := r.ownOmission(name)
+	if source := names.Original(name); !isOut && source != name && !r.choices.Includes(name) {
+		omission, isOut = r.ownOmission(source)
+	}
+	omission.Path = name
+	return omission, isOut
+}
+
+func (r *rules) ownOmission(name string) (Omission, bool) {
+	match := r.match(name)
+	choice, isChosen := r.choices.about(name)
+	switch {
+	case isChosen && !choice.includes:
+		return Omission{Reason: choice.rule, Cause: ByChoice}, true
+	case isChosen:
+		match = r.matchInIncluded(name, choice.folderAbove(name))
+	}
+	if match.Source == blockSource {
+		return Omission{Reason: match.Pattern, Cause: ByDefault}, match.Ignored
+	}
+	return Omission{Reason: match.Pattern, Cause: ByRule}, match.Ignored
+}
+
+// matchInIncluded keeps credentials and caches out of a folder that the user included as a whole.
+func (r *rules) matchInIncluded(name, folder string) gitignore.MatchResult {
+	switch {
+	case folder == "":
+		return gitignore.MatchResult{}
+	case r.block.Match(r.fold(folder) + "/"):
+		name = name[len(folder)+1:]
+	}
+	return r.block.MatchDetail(r.fold(name))
 }

@@ -27,10 +27,10 @@ const (
 // WalkOptions says what a walk needs to know of the repository and the machine.
 type WalkOptions struct {
 	GlobalIgnore, GlobalAttributes string
-	FoldCase                       bool   // core.ignorecase
-	Precompose                     bool   // core.precomposeunicode
-	AssumeBlock                    bool   // apply our ignore block even if .gitignore lacks it
-	LostIgnore                     string // the rules of a root .gitignore that has vanished
+	FoldCase                       bool // core.ignorecase
+	Precompose                     bool // core.precomposeunicode
+	// SavedChoices is the last saved choices file, which stands in for one that is gone or empty.
+	SavedChoices string
 	// Saved, if set, reports whether a file, or anything in a folder, is in the last backup.
 	// As in git, ignore rules do not apply to such a file.
 	Saved func(name string, isDir bool) bool
@@ -51,14 +51,28 @@ type File struct {
 type Omission struct {
 	Path   string `json:"path"`
 	Reason string `json:"reason"`
+	Cause  Cause  `json:"-"`
 }
+
+// Cause is who or what left a path out.
+type Cause int
+
+// The causes.
+const (
+	ByKind    Cause = iota // it is of a kind that is not backed up
+	ByDefault              // our block
+	ByRule                 // an ignore file, which anyone may have written
+	ByChoice               // `ws exclude`
+)
 
 // Listing is what a walk found.
 type Listing struct {
-	Files     []File     // sorted by path
-	Ignored   []Omission // with the rule as the reason
-	Unread    []Omission // what could not be examined
-	EmptyDirs []string
+	Files        []File     // sorted by path
+	Ignored      []Omission // with the rule as the reason
+	Unread       []Omission // what could not be examined
+	EmptyDirs    []string
+	Choices      Choices
+	Repositories []string // the folders that have a .git of their own
 }
 
 type walker struct {
@@ -96,6 +110,7 @@ func (w Workspace) Walk(ctx context.Context, options WalkOptions) (*Listing, err
 		options.Saved = func(string, bool) bool { return false }
 	}
 	walk := &walker{ctx: ctx, root: w.Path, options: options, spare: make(chan struct{}, runtime.GOMAXPROCS(0))}
+	walk.listing.Choices = rules.choices
 	top := new(folder)
 	walk.fill(top, "", entries, rules)
 	walk.group.Wait()
@@ -111,6 +126,7 @@ func (w Workspace) Walk(ctx context.Context, options WalkOptions) (*Listing, err
 	slices.SortFunc(listing.Ignored, byPath)
 	slices.SortFunc(listing.Unread, byPath)
 	slices.Sort(listing.EmptyDirs)
+	slices.Sort(listing.Repositories)
 	return listing, ctx.Err()
 }
 
@@ -123,10 +139,10 @@ func (f *folder) flatten(files []File) []File {
 	return append(files, own...)
 }
 
-func (w *walker) note(list *[]Omission, name, reason string) {
+func (w *walker) note[T any](list *[]T, item T) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	*list = append(*list, Omission{name, reason})
+	*list = append(*list, item)
 }
 
 var entryBuffers = sync.Pool{New: func() any { return new([]disk.Entry) }}
@@ -146,9 +162,7 @@ func (w *walker) enter(into *folder, dir string, rules *rules) {
 	// In order of strength. As in git, rules behind a symlink do not count.
 	for _, file := range [...]string{".git/info/exclude", IgnoreFile, ".gitattributes"} {
 		name, _, nested := strings.Cut(file, "/")
-		if err == nil && slices.ContainsFunc(entries, func(e disk.Entry) bool {
-			return e.Name == name && (nested && e.Stat.Mode.IsDir() || !nested && e.Stat.Mode.IsRegular())
-		}) {
+		if err == nil && hasEntry(entries, name, nested) {
 			rules, err = rules.with(w.root, dir[:len(dir)-1], dir+file)
 		}
 	}
@@ -159,20 +173,29 @@ func (w *walker) enter(into *folder, dir string, rules *rules) {
 		if direct, ok := err.(*fs.PathError); ok { //nolint:errorlint // a wrapped one names its own file
 			reason = disk.Reason(direct)
 		}
-		w.note(&w.listing.Unread, dir, reason)
+		w.note(&w.listing.Unread, Omission{Path: dir, Reason: reason})
 	case len(entries) == 0:
-		w.mu.Lock()
-		defer w.mu.Unlock()
-		w.listing.EmptyDirs = append(w.listing.EmptyDirs, dir[:len(dir)-1])
+		w.note(&w.listing.EmptyDirs, dir[:len(dir)-1])
 	default:
 		w.fill(into, dir, entries, rules)
 	}
+}
+
+func hasEntry(entries []disk.Entry, name string, isDir bool) bool {
+	i := slices.IndexFunc(entries, func(e disk.Entry) bool { return e.Name == name })
+	if i >= 0 && isDir {
+		return entries[i].Stat.Mode.IsDir()
+	}
+	return i >= 0 && entries[i].Stat.Mode.IsRegular()
 }
 
 // fill enters the subfolders, and lists the files for sift to judge.
 func (w *walker) fill(into *folder, dir string, entries []disk.Entry, rules *rules) {
 	into.files = make([]File, 0, len(entries))
 	for _, entry := range entries {
+		if entry.Name == ".git" && dir != "" {
+			w.note(&w.listing.Repositories, dir)
+		}
 		if entry.Name == ".git" || strings.HasPrefix(entry.Name, disk.TempPrefix) || disk.Absent(entry.Err) {
 			continue
 		}
@@ -185,19 +208,17 @@ func (w *walker) fill(into *folder, dir string, entries []disk.Entry, rules *rul
 			into.files = append(into.files, file)
 		case !w.admits(&file):
 		case entry.Err != nil:
-			w.note(&w.listing.Unread, file.Path, disk.Reason(entry.Err))
+			w.note(&w.listing.Unread, Omission{Path: file.Path, Reason: disk.Reason(entry.Err)})
 		case mode.IsDir():
 			sub := &folder{path: file.Path + "/"}
 			into.subs = append(into.subs, sub)
 			w.descend(sub, sub.path, rules)
 		default:
-			w.note(&w.listing.Ignored, file.Path, "a pipe, socket or device has no content")
+			w.note(&w.listing.Ignored, Omission{Path: file.Path, Reason: "a pipe, socket or device has no content"})
 		}
 	}
 	w.count.Add(int64(len(into.files)))
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.folders = append(w.folders, into)
+	w.note(&w.folders, into)
 }
 
 // sift drops a folder's ignored files, and sorts the rest. It comes after the walk, so that Saved can get ready meanwhile.
@@ -231,15 +252,19 @@ func (w *walker) admits(file *File) bool {
 	if isDir && slices.Contains(w.options.Skip, name) {
 		return false
 	}
-	match := file.rules.match(name, isDir)
-	if !match.Ignored || name == PolicyFile || IsVaultPath(name+"/") || w.options.Saved(name, isDir) {
-		return true
-	}
-	if file.IfData = match.Source == blockSource && match.Pattern == "*.jsonl" && file.Stat.Mode.IsRegular(); isDir {
+	if isDir {
 		name += "/"
 	}
-	if !file.IfData {
-		w.note(&w.listing.Ignored, name, match.Pattern)
+	omission, isOut := file.rules.omission(name)
+	switch {
+	case !isOut, IsOurs(file.Path), w.options.Saved(file.Path, isDir):
+		return true
+	case isDir && file.rules.choices.includesBelow(file.Path):
+		return true
+	case omission.Cause == ByDefault && omission.Reason == "*.jsonl" && file.Stat.Mode.IsRegular():
+		file.IfData = true
+		return true
 	}
-	return file.IfData
+	w.note(&w.listing.Ignored, omission)
+	return false
 }

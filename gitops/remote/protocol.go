@@ -29,6 +29,9 @@ type service interface {
 	close()
 }
 
+// ErrRejected means that a server answered a push with a refusal.
+var ErrRejected = errors.New("the remote rejected")
+
 type smartSession struct {
 	service    service
 	advertised *packp.AdvRefs
@@ -132,7 +135,7 @@ func (s *smartSession) confirm(reply io.Reader, updates []gitops.Update) error {
 		if status == "ok" {
 			continue
 		}
-		err := fault.Errorf("the remote rejected %s (%s)%s", update.Ref, status, said.quoted()).
+		err := fault.Errorf("%w %s (%s)%s", ErrRejected, update.Ref, status, said.quoted()).
 			Fix("deal with what the server says, then run `openclaw ws backup`")
 		if text := status + said.quoted(); strings.Contains(text, "but expected") || strings.Contains(text, "already exists") || strings.Contains(text, "incorrect old value") {
 			return fmt.Errorf("%w: %w", gitops.ErrRefMoved, err)

@@ -18,6 +18,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	_ "openclaw-ws/openclaw/cmd" // so that no cached result outlives a change to the program
 	"openclaw-ws/openclaw/internal/testkit"
 )
 

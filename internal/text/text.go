@@ -76,3 +76,12 @@ func Count(n int, noun string) string {
 	}
 	return Grouped(n) + " " + noun
 }
+
+// SomeOf names the first few of a list.
+func SomeOf(names []string) string {
+	const limit = 8
+	if len(names) <= limit {
+		return strings.Join(names, ", ")
+	}
+	return strings.Join(names[:limit], ", ") + " and " + Grouped(len(names)-limit) + " more (--json lists all)"
+}

@@ -3,6 +3,7 @@ package archive
 
 import (
 	"archive/tar"
+	"bytes"
 	"errors"
 	"io"
 	"io/fs"
@@ -15,6 +16,13 @@ import (
 
 // ownerName marks an archive as ours, whose paths are relative to the workspace.
 const ownerName = "openclaw-ws"
+
+// IsOurs reports whether content is an archive that NewWriter started.
+func IsOurs(content io.Reader) bool {
+	var head [64]byte
+	n, _ := io.ReadFull(content, head[:]) // a shorter file gives what it has
+	return bytes.HasPrefix(head[:n], []byte("\x1f\x8b")) && bytes.Contains(head[:n], []byte(ownerName+"\x00"))
+}
 
 // Writer writes an archive, compressing on all cores.
 type Writer struct {

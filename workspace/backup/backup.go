@@ -1,194 +1,166 @@
+// Package backup runs a backup from end to end, under the workspace's lock. The other jobs that save work build on its Session.
 package backup
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
+	"time"
 
 	"openclaw-ws/openclaw/gitops"
 	"openclaw-ws/openclaw/internal/fault"
 	"openclaw-ws/openclaw/secrets"
 	"openclaw-ws/openclaw/workspace"
+	"openclaw-ws/openclaw/workspace/machine"
+	"openclaw-ws/openclaw/workspace/replica"
+	"openclaw-ws/openclaw/workspace/report"
+	"openclaw-ws/openclaw/workspace/snapshot"
+	"openclaw-ws/openclaw/workspace/store"
 )
 
-const lostRulesMessage = ".gitignore is gone, so its last saved rules still apply"
+// Until is the step after which a backup stops.
+type Until int
+
+// The steps.
+const (
+	Pushed    Until = iota
+	Committed       // for a job that goes on to change files
+	Judged          // a preview, which writes nothing
+)
 
 // Options adjusts a backup.
 type Options struct {
+	Until      Until
 	Message    string
 	Tag        string
-	DryRun     bool
 	AcceptLoss bool
+	Reread     bool // trust no timestamp
+
+	// Of a restore: the commit that it went back to, and that what it took away was meant to go.
+	RestoredFrom string
+	Intended     bool
 }
 
-// Backup scans, commits and pushes one workspace.
-func (m *Machine) Backup(ctx context.Context, w workspace.Workspace, options Options) *Result {
-	if options.DryRun {
-		result := newResult(w)
-		err := m.read(w, func(j *job) error {
-			result = j.Result
-			return j.preview(ctx, options)
-		})
-		result.Error = fault.Describe(err)
-		return result
-	}
-	return m.run(ctx, w, func(j *job) error { return j.backup(ctx, options) })
+// Saved is how far a backup got.
+type Saved struct {
+	Tip      gitops.Hash
+	Snapshot *snapshot.Snapshot
+	Record   store.Record // what this machine says of itself in a commit
+	Wiped    bool
 }
 
-func (j *job) backup(ctx context.Context, options Options) error {
-	if err := j.checkTag(options.Tag); err != nil {
-		return err
+// pass is one whole backup. Every pass is the same, and one that is repeated does no harm.
+func (s *Session) pass(ctx context.Context, options Options) (Saved, error) {
+	batch := s.Store.Repo.NewBatch()
+	defer batch.Discard()
+
+	start, err := s.findStart(ctx)
+	if err != nil {
+		return Saved{}, err
 	}
-	j.journal.backedUp = true
-	if masked := secrets.Mask("", options.Message); masked != options.Message {
-		options.Message = masked
-		j.warn("the message held a secret, which was left out of it", "if it is a real one, clear it from your shell's history")
+	live, err := s.Snapshot(ctx, snapshot.Options{Base: start.parent, Sink: sinkFor(batch, options), Reread: options.Reread})
+	if err != nil {
+		return Saved{}, err
 	}
-	// A second round is needed only if the remote turns out to lack history that holds a secret.
-	for round := 1; ; round++ {
-		tip, err := j.save(ctx, options)
-		if err != nil {
-			return err
-		}
-		if err := j.addTag(options.Tag, tip); err != nil {
-			return err
-		}
-		if err = j.push(ctx, tip); !errors.Is(err, errUnvetted) || round == 2 {
-			return j.finish(ctx, err)
-		}
-		options.Tag = ""
+	judged, err := judge(s.Store, s.Vault, live, s.journal, options)
+	if err != nil {
+		return Saved{}, err
 	}
+	gaps := s.findGaps(judged.snapshot)
+	s.describe(start, judged, gaps)
+	if options.Until == Judged {
+		return s.preview(start, judged), nil
+	}
+	saved, err := s.save(batch, start, judged, gaps, options)
+	if err != nil || options.Until == Committed {
+		return saved, err
+	}
+	return saved, s.Push(ctx, replica.Push{Tip: saved.Tip, Thorough: options.Reread})
 }
 
-// finish sorts out how a push ended, and tidies the repository. A failed push is no failed backup.
-func (j *job) finish(ctx context.Context, pushErr error) error {
-	if j.isDamage(pushErr) || errors.Is(pushErr, errPublic) {
-		return pushErr
-	}
-	j.PushError = fault.Describe(pushErr)
-	return j.tidy(ctx, j.repo)
-}
-
-func (j *job) tidy(ctx context.Context, repo *gitops.Repo) error {
-	err := repo.Tidy(ctx)
-	if err != nil && !j.isDamage(err) {
-		j.notice(fmt.Sprintf("%s was not tidied: %v", repo.Dir, err), "the next backup tries again")
+func sinkFor(batch *gitops.Batch, options Options) snapshot.Sink {
+	if options.Until == Judged {
 		return nil
 	}
-	return err
+	return func(_ string, content *gitops.Content) error { return batch.AddContent(content) }
 }
 
-// save commits the live files, starting over if plain git commits meanwhile. It returns the branch's commit.
-func (j *job) save(ctx context.Context, options Options) (tip gitops.Hash, err error) {
-	for range 10 {
-		if tip, err = j.saveOnce(ctx, options); !errors.Is(err, gitops.ErrRefMoved) {
+// Run backs up one workspace.
+func Run(ctx context.Context, m *machine.Machine, w workspace.Workspace, options Options) *report.Result {
+	work := func(s *Session) error {
+		_, err := s.Backup(ctx, options)
+		return err
+	}
+	if options.Until == Judged {
+		return Look(m, w, work)
+	}
+	return Locked(ctx, m, w, work)
+}
+
+// Backup makes passes until one is not overtaken: by a plain git commit, or by finding that the remote lacks history that holds a secret.
+func (s *Session) Backup(ctx context.Context, options Options) (saved Saved, err error) {
+	const attempts = 10
+	if err := s.prepare(&options); err != nil {
+		return Saved{}, err
+	}
+	for range attempts {
+		saved, err = s.pass(ctx, options)
+		if !saved.Tip.IsZero() {
+			options.Tag = ""
+		}
+		if !errors.Is(err, gitops.ErrRefMoved) && !errors.Is(err, replica.ErrUnvetted) {
 			break
 		}
 	}
-	return tip, err
+	return saved, err
 }
 
-func (j *job) saveOnce(ctx context.Context, options Options) (gitops.Hash, error) {
-	batch := j.repo.NewBatch()
-	defer batch.Discard()
-	p, err := j.plan(ctx, options, batch)
-	if err != nil {
-		return gitops.Hash{}, err
-	}
-	branch := p.branch
-	if branch.New = p.base.Commit; len(p.changes) > 0 || branch.New.IsZero() {
-		if branch.New, err = j.commit(batch, p.survey, j.message(options.Message, p.survey), p.base.Commit); err != nil {
-			return gitops.Hash{}, err
-		}
-		j.vetted[branch.New] = true
-	} else {
-		batch.Discard()
-	}
-	if p.tainted != nil {
-		if err := j.quarantine(branch.Old, p.tainted); err != nil {
-			return gitops.Hash{}, err
+// Plan returns what a backup would hold, and leaves the result alone.
+func (s *Session) Plan(ctx context.Context) (Saved, error) {
+	aside := *s
+	aside.Result = report.New(s.Store.Workspace)
+	return aside.Backup(ctx, Options{Until: Judged})
+}
+
+func (s *Session) prepare(options *Options) error {
+	if options.Tag != "" {
+		if err := replica.CheckTag(s.Store.Repo, s.Scanner, options.Tag); err != nil {
+			return err
 		}
 	}
-	if branch.New != branch.Old || p.refreshed || p.base.IndexStale {
-		if err := j.repo.Advance(batch, branch, p.files); err != nil {
-			return gitops.Hash{}, err
-		}
+	if masked := secrets.Mask("", options.Message); masked != options.Message {
+		options.Message = masked
+		s.Result.Warn("the message held a secret, which was left out of it", "if it is a real one, clear it from your shell's history")
 	}
-	j.Commit, j.Changes = branch.New.String(), append(j.Changes, describe(p.changes)...)
-	return branch.New, j.hideInner()
-}
-
-// plan is a backup up to the point where it writes.
-type plan struct {
-	*survey
-	branch  gitops.Update
-	tainted *Finding // what keeps the branch's own commits from being pushed
-}
-
-// plan works out the next commit. With no batch, it writes nothing.
-func (j *job) plan(ctx context.Context, options Options, batch *gitops.Batch) (p plan, err error) {
-	if err := j.repo.CheckIdle(); err != nil {
-		return p, err
+	if options.Until != Judged {
+		s.journal.backedUp = true
+		options.Reread = options.Reread || !replica.Recent(s.journal.LastReread, 24*time.Hour)
 	}
-	if p.branch, err = j.head(); err != nil {
-		return p, err
-	}
-	var parent gitops.Hash
-	if parent, p.tainted, err = j.lastClean(ctx, p.branch.Old); err != nil {
-		return p, err
-	}
-	if p.survey, err = j.surveyWithVault(ctx, parent, batch); err != nil {
-		return p, err
-	}
-	if err := j.guard(p.survey, options.AcceptLoss); err != nil {
-		return p, err
-	}
-	if p.keepsRules && !j.journal.Wiped {
-		j.warn(lostRulesMessage, "bring it back with "+j.command("restore", workspace.IgnoreFile)+"; to have no rules, leave it empty")
-	}
-	j.noteCaseTwins(p.survey)
-	j.noteLinks(p.survey)
-	j.Held, j.LeftOut = append(j.Held[:0], p.held...), append(j.LeftOut[:0], p.leftOut...)
-	for i := range j.LeftOut {
-		j.LeftOut[i].Path = secrets.Mask("", j.LeftOut[i].Path)
-	}
-	return p, nil
-}
-
-// preview fills the result with what a backup would do.
-func (j *job) preview(ctx context.Context, options Options) error {
-	p, err := j.plan(ctx, options, nil)
-	if err != nil {
-		return err
-	}
-	if p.tainted != nil {
-		j.warn(p.tainted.describe()+", so it will not be pushed", j.command("backup")+" sets it aside and pushes the clean present state")
-	}
-	if j.Changes = append(j.Changes, describe(p.changes)...); !p.branch.Old.IsZero() {
-		j.Commit = p.branch.Old.String()
-	}
+	options.Reread = options.Reread || s.journal.Doubted
 	return nil
 }
 
-// noteCaseTwins points out new names that macOS and Windows could not keep apart.
-func (j *job) noteCaseTwins(s *survey) {
-	if !slices.ContainsFunc(s.changes, func(c gitops.Change) bool { return !c.Old.Exists() }) {
-		return
+// Push sends a commit, and tidies the repository. A remote that is away is no failed backup, and goes in the result.
+func (s *Session) Push(ctx context.Context, push replica.Push) error {
+	push.Vetter = s.Vetter
+	standing, err := s.Replica.Push(ctx, push)
+	s.Result.Pushed, s.standing = standing != replica.Unpushed, standing
+	if errors.Is(err, replica.ErrUnvetted) {
+		return err
 	}
-	seen := make(map[string]string, len(s.files))
-	for _, file := range s.files {
-		folded := strings.ToLower(file.Path)
-		if twin := seen[folded]; twin != "" && cmp.Or(!s.base.Files.Find(twin).Exists(), !s.base.Files.Find(file.Path).Exists()) {
-			j.notice(twin+" and "+file.Path+" differ only in letter case; both are saved, but macOS and Windows can hold only one", "rename one of them")
-		}
-		seen[folded] = file.Path
-	}
+	return s.Conclude(ctx, err)
 }
 
-// hideInner keeps plain git, too, out of the workspaces that lie inside this one.
-func (j *job) hideInner() error {
-	return j.ws.HideFromGit(j.walkOptions(j.ws, j.git).Skip)
+// Conclude sorts out how the talk with the remote ended.
+func (s *Session) Conclude(ctx context.Context, remoteErr error) error {
+	if s.Store.IsDamage(remoteErr) || errors.Is(remoteErr, replica.ErrPublic) {
+		return remoteErr
+	}
+	s.Result.PushError = fault.Describe(remoteErr)
+	err := s.Store.Repo.Tidy(ctx)
+	if err != nil && !s.Store.IsDamage(err) {
+		s.Result.Notice(fmt.Sprintf("%s was not tidied: %v", s.Store.Repo.Dir, err), "the next backup tries again")
+		return nil
+	}
+	return err
 }

@@ -1,90 +1,84 @@
 package backup
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"time"
 
 	"openclaw-ws/openclaw/gitops"
-	"openclaw-ws/openclaw/gitops/remote"
-	"openclaw-ws/openclaw/internal/disk"
 	"openclaw-ws/openclaw/internal/fault"
 	"openclaw-ws/openclaw/internal/text"
 	"openclaw-ws/openclaw/workspace"
+	"openclaw-ws/openclaw/workspace/machine"
+	"openclaw-ws/openclaw/workspace/replica"
+	"openclaw-ws/openclaw/workspace/report"
 )
 
 // Status answers "am I safe?" for one workspace. Its Changes are those that wait for a backup.
 type Status struct {
-	*Result
-	Healthy  bool       `json:"healthy"`
-	LastPush *time.Time `json:"last_push"`
-	Days     []Outcome  `json:"days"` // the last 30, oldest first
+	*report.Result
+	Healthy    bool       `json:"healthy"`
+	LastPush   *time.Time `json:"last_push"`
+	LastVerify *time.Time `json:"last_verify"`
+	Days       []Outcome  `json:"days"` // the last 30, oldest first
 }
 
-// Status is a backup stopped before it writes. It uses no network. With a working
+// StatusOf is a backup stopped before it writes. It uses no network. With a working
 // schedule, changes that wait for its next run are in order.
-func (m *Machine) Status(ctx context.Context, w workspace.Workspace, scheduled bool) *Status {
-	status := &Status{Result: newResult(w), Days: []Outcome{}}
-	err := m.read(w, func(j *job) error {
-		status.Result = j.Result
-		for day := chartDays - 1; day >= 0; day-- {
-			status.Days = append(status.Days, cmp.Or(j.journal.Days[time.Now().AddDate(0, 0, -day).Format(time.DateOnly)], NoRun))
+func StatusOf(ctx context.Context, m *machine.Machine, w workspace.Workspace, scheduled bool) *Status {
+	status := &Status{Days: []Outcome{}}
+	status.Result = Look(m, w, func(s *Session) error {
+		status.Days, status.LastPush = s.journal.chart(), s.lastPush()
+		if last := s.Store.Ledger().Verified; last.Remote == s.Result.Remote && !last.When.IsZero() {
+			status.LastVerify = new(last.When.Truncate(time.Second))
 		}
-		status.LastPush = j.lastPush()
-		if err := j.preview(ctx, Options{}); err != nil {
+		saved, err := s.Backup(ctx, Options{Until: Judged})
+		if err != nil {
 			return err
 		}
-		return j.judge(scheduled)
+		s.Result.Losses = slices.Concat(s.journal.Losses, s.Result.Losses)
+		return s.checkPushed(ctx, saved.Tip, scheduled)
 	})
-	status.Error = fault.Describe(err)
-	status.Healthy = status.Problem() == nil
+	status.Healthy = status.Problem() == nil && status.CoreGap() == nil
 	return status
 }
 
-func (j *job) lastPush() *time.Time {
-	when := j.journal.LastPush.Truncate(time.Second)
-	if j.journal.Remote == j.Remote && !when.IsZero() {
-		return &when
+func (s *Session) lastPush() *time.Time {
+	if when := s.journal.LastPush; s.journal.Remote == s.Result.Remote && !when.IsZero() {
+		return new(when.Truncate(time.Second))
 	}
-	known, _ := j.repo.Ref(trackingPrefix + j.Branch) // damage shows in the preview
-	if commit, err := j.repo.Commit(known); err == nil {
+	known, _ := s.Store.Repo.Ref(replica.TrackingPrefix + s.Store.Branch()) // damage shows in the preview
+	if commit, err := s.Store.Repo.Commit(known); err == nil {
 		return &commit.When
 	}
 	return nil
 }
 
-func (j *job) judge(scheduled bool) (err error) {
-	j.Losses = j.journal.Losses
-	for _, problem := range []*fault.Problem{j.journal.LastError, j.journal.VerifyProblem} {
-		if problem != nil && j.journal.Remote == j.Remote {
-			prefix := "the last backup failed: "
-			if problem == j.journal.VerifyProblem {
-				prefix = "the last verify failed: "
-			}
-			j.warn(prefix+problem.Message, problem.Remedy)
-		}
-	}
-	for name, sealed := range j.readSeals() {
-		if sealed.Locked && disk.Exists(j.ws.File(sealedPath(name))) {
-			j.notice("the vault has files that are still locked, and so missing or out of date here", "run "+j.command("vault unlock"))
-		}
-	}
-	address, err := j.address()
-	if err != nil {
+func (s *Session) checkPushed(ctx context.Context, tip gitops.Hash, scheduled bool) (err error) {
+	w, result := s.Store.Workspace, s.Result
+	if _, err := s.Replica.Address(); err != nil {
 		return err
 	}
-	if address.Kind == remote.Path && !disk.Exists(address.Path) && !disk.Exists(address.Path+".git") && j.journal.LastError == nil {
-		j.warn("the remote "+address.Path+" is not there", "mount that disk; if the repository is gone for good, "+j.command("init")+" creates it again")
-	}
-	tip, _ := gitops.ParseHash(j.Commit)
-	if j.Pushed, err = j.judgeKnown(tip); err != nil {
+	if s.standing, err = s.Replica.StandingOf(tip); err != nil {
 		return err
 	}
-	if j.Pushed = j.Pushed && !tip.IsZero() && slices.Contains([]string{"", j.Remote}, j.journal.Remote); !j.Pushed {
-		j.warn("the remote does not have the latest backup", "run "+j.command("backup"))
-	} else if len(j.Changes) > 0 && !scheduled {
-		j.warn(text.Count(len(j.Changes), "change")+" not backed up, and no schedule is running", "run "+j.command("backup")+", or `openclaw ws schedule enable`")
+	isSameRemote := s.journal.Remote == result.Remote
+	result.Pushed = s.standing != replica.Unpushed && (isSameRemote || s.journal.Remote == "")
+	if failure := s.journal.LastError; failure != nil && isSameRemote {
+		result.Warn("the last backup failed: "+failure.Message, failure.Remedy)
+	} else if result.Pushed {
+		if problem := fault.Describe(s.Replica.LookAtFolder(ctx, tip)); problem != nil {
+			result.Warn(problem.Message, problem.Remedy)
+		}
+	}
+	switch {
+	case !result.Pushed:
+		result.Warn("the remote does not have the latest backup", "run "+w.Command("backup"))
+	case len(result.Changes) > 0 && !scheduled:
+		result.Warn(text.Count(len(result.Changes), "change")+" not backed up, and no schedule is running", "run "+w.Command("backup")+", or `openclaw ws schedule enable`")
 	}
 	return nil
 }
+
+// Doubt makes status and the next backup read every file.
+func (s *Session) Doubt() { s.journal.Doubted = true }

@@ -56,7 +56,7 @@ func Create(ctx context.Context, w workspace.Workspace, session string) (string,
 	// Long-term memory is private to the main session.
 	names := slices.DeleteFunc(slices.Clone(workspace.BootstrapFiles), func(name string) bool { return name == workspace.MemoryFile })
 	if stat, err := disk.Lstat(w.File(workspace.SkillsDir)); err == nil && stat.Mode.IsDir() {
-		listing, err := workspace.Workspace{Path: w.File(workspace.SkillsDir)}.Walk(ctx, workspace.WalkOptions{AssumeBlock: true})
+		listing, err := workspace.Workspace{Path: w.File(workspace.SkillsDir)}.Walk(ctx, workspace.WalkOptions{})
 		if err != nil {
 			return "", err
 		}
