@@ -105,7 +105,7 @@ func lateFolders(folders []gitops.Files) []bool {
 }
 
 func (c *checkout) writeUnlessTwin(t *Tree, folder gitops.Files) error {
-	if t.Twin(path.Dir(folder[0].Path)) == "" {
+	if t.Twin(path.Dir(folder[0].Path), nil) == "" {
 		return c.writeFolder(folder)
 	}
 	for i := range folder {

@@ -46,7 +46,7 @@ func (t *Tree) Replace(seen gitops.File, body Body) error {
 	defer os.Remove(temp)
 	err = prepare(temp, target, body)
 	if err == nil {
-		err = swapIn(temp, target, seen)
+		err = t.swapIn(temp, target, seen)
 	}
 	if err = refusal(seen.Path, err); cannotHold(err) {
 		return fmt.Errorf("%w: %s", ErrObstructed, disk.Reason(err))
@@ -69,13 +69,16 @@ func (t *Tree) clear(name string, mode gitops.Mode) (string, error) {
 	if blocker := t.Obstacle(name); blocker != "" {
 		return "", fmt.Errorf("%s is not a folder", blocker)
 	}
-	if twin := t.Twin(name); twin != "" {
+	if twin := t.Twin(name, nil); twin != "" {
 		return "", fmt.Errorf("this disk cannot tell it from %s", twin)
 	}
 	stat, err := disk.Lstat(target)
 	isFolder := err == nil && stat.Mode.IsDir()
 	if isFolder && mode != gitops.Submodule && os.Remove(target) != nil { // Remove takes only an empty one
 		return "", errors.New("a folder has that name")
+	}
+	if isFolder && mode != gitops.Submodule {
+		t.forget(name)
 	}
 	return target, nil
 }
@@ -174,18 +177,18 @@ func createLink(target string, fill func(io.Writer) error) (disk.Stat, error) {
 	return disk.Lstat(target)
 }
 
-func unchanged(target string, seen gitops.File) bool {
-	stat, err := disk.Lstat(target)
+func (t *Tree) unchanged(target string, seen gitops.File) bool {
 	if !seen.Exists() {
-		return err != nil
+		return !t.isListed(seen.Path)
 	}
+	stat, err := disk.Lstat(target)
 	return err == nil && stat.Same(seen.Stat)
 }
 
 // swapIn renames temp over target. The old file is kept under a second name until the rename
 // is done, so that a write which slipped in after the last look can be put back.
-func swapIn(temp, target string, seen gitops.File) error {
-	if !unchanged(target, seen) {
+func (t *Tree) swapIn(temp, target string, seen gitops.File) error {
+	if !t.unchanged(target, seen) {
 		return gitops.ErrChanged
 	}
 	old := temp + "-old"
@@ -210,7 +213,7 @@ func (t *Tree) Remove(seen gitops.File) error {
 		return nil
 	}
 	target := filepath.Join(t.Root, seen.Path)
-	if !unchanged(target, seen) {
+	if !t.unchanged(target, seen) {
 		return gitops.ErrChanged
 	}
 	if err := os.Remove(target); err != nil {
@@ -241,5 +244,6 @@ func (t *Tree) Move(from, to string) error {
 		return err
 	}
 	clear(t.listings)
+	clear(t.folded)
 	return disk.SyncDir(filepath.Dir(target))
 }

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
 
@@ -25,19 +26,20 @@ type Tree struct {
 	Root string
 	// precompose takes a name for its composed Unicode form, as git does on macOS.
 	precompose bool
-	listings   map[string][]string // the sorted names in the folders that were looked into
+	listings   map[string][]string          // the sorted names in the folders that were looked into
+	folded     map[string]map[string]string // the same names, by their folded form
 }
 
 // At returns the tree in root, under a repository's settings.
 func At(root string, settings gitops.Config) *Tree {
-	return &Tree{Root: root, precompose: settings.Bool("core.precomposeunicode", false), listings: map[string][]string{}}
+	return &Tree{Root: root, precompose: settings.Bool("core.precomposeunicode", false), listings: map[string][]string{}, folded: map[string]map[string]string{}}
 }
 
 // Look returns the version of a file as it is now, and its Stat. A folder counts as absent.
 func (t *Tree) Look(name string) (gitops.File, error) {
 	file := gitops.File{Path: name}
 	target, err := localPath(t.Root, name)
-	if err != nil || t.Obstacle(name) != "" {
+	if err != nil || !t.isListed(name) || t.Obstacle(name) != "" {
 		return file, nil //nolint:nilerr // no file can have that path
 	}
 	stat, err := disk.Lstat(target)
@@ -46,7 +48,7 @@ func (t *Tree) Look(name string) (gitops.File, error) {
 		return file, nil
 	case err != nil:
 		return file, err
-	case stat.Mode.IsDir(), t.Twin(name) != "":
+	case stat.Mode.IsDir():
 		return file, nil
 	}
 	content, err := gitops.ReadContent(target, stat)
@@ -90,33 +92,59 @@ func (t *Tree) Obstacle(name string) string {
 	return ""
 }
 
-// Twin returns the file or folder, spelt otherwise, that this disk takes for name or for a folder above it.
-func (t *Tree) Twin(name string) string {
-	dir := "."
+// firstUnlisted returns the first part of a path that its folder does not list, or "" if all are there.
+// It asks the disk for no other spelling of a listed name: FUSE and SMB would go on answering for that once the file is gone.
+func (t *Tree) firstUnlisted(name string) (dir, part string) {
+	dir = "."
 	for part := range strings.SplitSeq(name, "/") {
 		here := path.Join(dir, part)
-		if _, listed := slices.BinarySearch(t.list(dir), part); listed {
-			dir = here
-			continue
-		}
-		if !disk.Exists(filepath.Join(t.Root, here)) {
-			return ""
-		}
-		delete(t.listings, dir) // it may have been made since
-		if _, listed := slices.BinarySearch(t.list(dir), part); !listed {
-			return t.otherSpelling(dir, part)
+		if !t.lists(dir, part) {
+			if t.otherSpelling(dir, part) == "" && !disk.Exists(filepath.Join(t.Root, here)) {
+				return dir, part
+			}
+			delete(t.listings, dir) // it may have been made since
+			if !t.lists(dir, part) {
+				return dir, part
+			}
 		}
 		dir = here
 	}
-	return ""
+	return dir, ""
+}
+
+func (t *Tree) lists(dir, part string) bool {
+	_, listed := slices.BinarySearch(t.list(dir), part)
+	return listed || part == "."
+}
+
+func (t *Tree) isListed(name string) bool {
+	_, missing := t.firstUnlisted(name)
+	return missing == ""
+}
+
+// Twin returns the file or folder, spelt otherwise, that this disk takes for name or for a folder above it.
+// Only one that counts is looked at; with nil, any does.
+func (t *Tree) Twin(name string, counts func(twin string) bool) string {
+	dir, part := t.firstUnlisted(name)
+	if part == "" {
+		return ""
+	}
+	twin := t.otherSpelling(dir, part)
+	if twin == "" || (counts != nil && !counts(twin)) || !disk.Exists(filepath.Join(t.Root, dir, part)) {
+		return ""
+	}
+	return twin
 }
 
 func (t *Tree) otherSpelling(dir, part string) string {
-	wanted := names.Fold(strings.TrimRight(part, ". ")) // Windows and exFAT drop these
-	for _, listed := range t.list(dir) {
-		if names.Fold(listed) == wanted {
-			return path.Join(dir, listed)
+	if t.folded[dir] == nil {
+		t.folded[dir] = map[string]string{}
+		for _, listed := range t.list(dir) {
+			t.folded[dir][names.Fold(listed)] = listed
 		}
+	}
+	if listed := t.folded[dir][names.Fold(strings.TrimRight(part, ". "))]; listed != "" { // Windows and exFAT drop these
+		return path.Join(dir, listed)
 	}
 	return ""
 }
@@ -135,6 +163,7 @@ func (t *Tree) list(dir string) []string {
 	}
 	slices.Sort(listed)
 	t.listings[dir] = listed
+	delete(t.folded, dir)
 	return listed
 }
 
@@ -143,11 +172,15 @@ func (t *Tree) forget(name string) {
 	dir := path.Dir(name)
 	if i, listed := slices.BinarySearch(t.listings[dir], path.Base(name)); listed {
 		t.listings[dir] = slices.Delete(t.listings[dir], i, i+1)
+		delete(t.folded[dir], names.Fold(path.Base(name)))
 	}
 }
 
 // Forbids reports whether no file here can have that name.
 func (t *Tree) Forbids(name string) bool {
+	if !isUnportable(name) && utf8.ValidString(name) && runtime.GOOS != "windows" {
+		return false
+	}
 	target, err := localPath(t.Root, name)
 	if err == nil {
 		_, err = disk.Lstat(target)

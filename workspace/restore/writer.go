@@ -101,8 +101,8 @@ func (w *Writer) Apply(ctx context.Context, writes []Write, final gitops.Files) 
 func (w *Writer) respell(write Write, final gitops.Files) error {
 	name := write.Seen.Path
 	for write.Version.Exists() {
-		twin := w.Twin(path.Dir(name))
-		if twin == "" || final.Holds(twin, true) || path.Dir(name) == "." {
+		twin := w.Twin(path.Dir(name), func(twin string) bool { return !final.Holds(twin, true) && !final.Holds(twin, false) })
+		if twin == "" {
 			break
 		}
 		wanted := path.Dir(name)

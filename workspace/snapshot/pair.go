@@ -121,8 +121,8 @@ func (a absences) cannotBeHere(old gitops.File) bool {
 		return true
 	}
 	// A twin that is saved too has taken the place. One that is not is the file's new name.
-	twin := a.tree.Twin(old.Path)
-	return twin != "" && (a.listed.base.Files.Holds(twin, false) || a.listed.base.Files.Holds(twin, true))
+	saved := a.listed.base.Files
+	return a.tree.Twin(old.Path, func(twin string) bool { return saved.Holds(twin, false) || saved.Holds(twin, true) }) != ""
 }
 
 // KeepMoved keeps a held file's last saved version at its old path, if the file has been moved since.
