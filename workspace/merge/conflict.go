@@ -81,7 +81,7 @@ func UntouchedCopies(files gitops.Files) gitops.Files {
 // isSameState reports whether two versions are of a state file: by its name, or because only their numbers differ.
 func isSameState(blobs Blobs, old, newest gitops.File) bool {
 	base := strings.ToLower(path.Base(newest.Path))
-	if !slices.Contains([]string{".json", ".yaml", ".yml", ".toml", ".state", ".lock", ".pid", ""}, path.Ext(base)) {
+	if !slices.Contains([]string{".json", ".yaml", ".yml", ".toml", ".state", ".lock", ".pid"}, path.Ext(base)) {
 		return false
 	}
 	if slices.ContainsFunc([]string{"state", "status", "cache", "heartbeat", "last"}, func(word string) bool { return strings.Contains(base, word) }) {

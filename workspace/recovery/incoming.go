@@ -105,7 +105,7 @@ func (y *syncer) writeFor(in incoming, change gitops.Change) (_ restore.Write, w
 	switch {
 	case err == nil && seen.Hash == change.New.Hash && s.Store.Git.ModeFor(change.New.Mode, seen.Mode) == change.New.Mode:
 		return restore.Write{Seen: seen, Version: seen.Version}, false, nil
-	case in.before.IsHeld(name), in.before.Sealed.Find(name).Exists():
+	case in.before.IsHeld(name), in.before.Sealed.Find(name).Exists(), in.before.Sealed.Find(y.writer.Obstacle(name)).Exists():
 		return write, true, nil
 	case err != nil:
 		return write, false, err
@@ -140,7 +140,7 @@ func (y *syncer) markBehind(changes []gitops.Change, before *snapshot.Snapshot) 
 			}
 			added = append(added, gitops.Change{Path: change.Path, New: stem})
 		}
-		if !before.Sealed.Find(change.Path).Exists() {
+		if before.IsHeld(change.Path) {
 			s.Result.Warn(change.Path+" is held here, so another machine's changes to it are waiting", "once it can be saved, run "+s.Store.Workspace.Command("sync")+" again")
 		}
 	}
@@ -203,7 +203,7 @@ func (y *syncer) catchUpFile(stem gitops.File, newest gitops.Version, canSeal bo
 		if _, ok := y.canBeSaved(blocker, canSeal); !ok {
 			return false, nil
 		}
-		if err := y.moveAside(blocker); err != nil {
+		if err := y.writer.MoveAside(blocker); err != nil {
 			return false, err
 		}
 	}
@@ -228,21 +228,6 @@ func (y *syncer) catchUpFile(stem gitops.File, newest gitops.Version, canSeal bo
 	if err != nil {
 		return false, err
 	}
-	y.warn(conflict)
+	y.writer.Warn(conflict)
 	return true, y.writer.Write(restore.Write{Seen: copied, Version: newest, Unsaved: true})
-}
-
-func (y *syncer) moveAside(name string) error {
-	seen, err := y.writer.Look(name)
-	if err != nil {
-		return err
-	}
-	conflict := merge.NewConflict(name, y.session.Store.Machine(), seen.Hash)
-	y.warn(conflict)
-	return y.writer.Move(name, conflict.Copy)
-}
-
-func (y *syncer) warn(conflict merge.Conflict) {
-	problem := conflict.Problem(y.session.Store.Workspace)
-	y.session.Result.Warn(problem.Message, problem.Remedy)
 }

@@ -177,7 +177,7 @@ func (y *syncer) merge(ctx context.Context, ours backup.Saved, theirs gitops.Has
 		return err
 	}
 	for _, conflict := range merged.Conflicts {
-		y.warn(conflict)
+		y.writer.Warn(conflict)
 	}
 	if err := s.LoadPolicy(); err != nil {
 		return err

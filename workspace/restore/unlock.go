@@ -6,6 +6,7 @@ import (
 
 	"openclaw-ws/openclaw/gitops"
 	"openclaw-ws/openclaw/gitops/worktree"
+	"openclaw-ws/openclaw/internal/disk"
 	"openclaw-ws/openclaw/workspace"
 	"openclaw-ws/openclaw/workspace/merge"
 	"openclaw-ws/openclaw/workspace/vault"
@@ -52,7 +53,11 @@ func Unsealed(seen gitops.File, sealed gitops.Version, content []byte) Write {
 }
 
 func (w *Writer) unlockFile(v *vault.Vault, sealed gitops.File, plain []byte, key string) error {
-	name, repo := sealed.Path, w.store.Repo
+	name, err := w.placeFor(sealed)
+	if err != nil {
+		return err
+	}
+	repo := w.store.Repo
 	seen, err := w.Look(name)
 	if err != nil {
 		return err
@@ -89,10 +94,24 @@ func (w *Writer) unlockFile(v *vault.Vault, sealed gitops.File, plain []byte, ke
 			return err
 		}
 	}
-	problem := conflict.Problem(w.store.Workspace)
-	w.Notes.Warn(problem.Message, problem.Remedy)
+	w.Warn(conflict)
 	write.Unsaved = false
 	return w.Write(write)
+}
+
+// placeFor returns where a sealed file is opened. Where one machine made a file and another a folder, the folder keeps the name.
+func (w *Writer) placeFor(sealed gitops.File) (string, error) {
+	if blocker := w.Obstacle(sealed.Path); blocker != "" {
+		if stat, _ := disk.Lstat(w.store.Workspace.File(blocker)); stat.Mode.IsRegular() {
+			return sealed.Path, w.MoveAside(blocker)
+		}
+	}
+	if entries, _ := disk.List(w.store.Workspace.File(sealed.Path)); len(entries) == 0 {
+		return sealed.Path, nil
+	}
+	conflict := merge.NewConflict(sealed.Path, "vault", sealed.Hash)
+	w.Warn(conflict)
+	return conflict.Copy, nil
 }
 
 // stemOf returns the content that both a live file and a newer sealed version stem from, or nil.

@@ -15,6 +15,7 @@ import (
 	"openclaw-ws/openclaw/internal/disk"
 	"openclaw-ws/openclaw/workspace"
 	"openclaw-ws/openclaw/workspace/machine"
+	"openclaw-ws/openclaw/workspace/merge"
 	"openclaw-ws/openclaw/workspace/report"
 	"openclaw-ws/openclaw/workspace/store"
 )
@@ -150,6 +151,23 @@ func (w *Writer) keepCopy(name string) error {
 	}
 	copied := filepath.Join(w.Copies, name)
 	return disk.Copy(w.store.Workspace.File(name), disk.Unused(copied, ""))
+}
+
+// MoveAside gives a file the name of a conflict copy, where another machine has a folder of its name.
+func (w *Writer) MoveAside(name string) error {
+	seen, err := w.Look(name)
+	if err != nil {
+		return err
+	}
+	conflict := merge.NewConflict(name, w.store.Machine(), seen.Hash)
+	w.Warn(conflict)
+	return w.Move(name, conflict.Copy)
+}
+
+// Warn tells the user of a conflict.
+func (w *Writer) Warn(conflict merge.Conflict) {
+	problem := conflict.Problem(w.store.Workspace)
+	w.Notes.Warn(problem.Message, problem.Remedy)
 }
 
 // Report adds what was written to a job's result.
