@@ -52,7 +52,11 @@ func (a ruleCommands) runExclude(ctx context.Context, w workspace.Workspace, tar
 
 func (a ruleCommands) ruleCommand(h help, run func(context.Context, workspace.Workspace, workspace.Target) error) *cobra.Command {
 	c := a.inWorkspace(h, cobra.ExactArgs(1), func(ctx context.Context, w workspace.Workspace, args []string) error {
-		targets, err := a.selector.targets(w, args)
+		arg, err := a.selector.preferHere(w, args[0])
+		if err != nil {
+			return err
+		}
+		targets, err := a.selector.targets(w, []string{arg})
 		if err != nil {
 			return err
 		}

@@ -79,6 +79,22 @@ func (s *selector) pathIn(w workspace.Workspace, arg string) (string, bool) {
 	return name, inside && arg != ""
 }
 
+// preferHere takes a path that is typed in a subfolder from there, if only that folder has such a file.
+func (s *selector) preferHere(w workspace.Workspace, arg string) (string, error) {
+	if filepath.IsAbs(arg) || !disk.Exists(arg) {
+		return arg, nil
+	}
+	fromTop, _ := s.pathIn(w, arg)
+	fromHere, isInside := s.pathIn(w, "./"+arg)
+	switch {
+	case !isInside, fromHere == fromTop:
+		return arg, nil
+	case disk.Exists(w.File(fromTop)):
+		return "", fault.Errorf("%s could be %s or the one at the top of the workspace", arg, fromHere).Fix("write ./%s, or the whole path", arg)
+	}
+	return "./" + arg, nil
+}
+
 // targets reads arguments as paths or, if they have a wildcard and no file has that very name, as git's patterns.
 func (s *selector) targets(w workspace.Workspace, args []string) (workspace.Selection, error) {
 	var selection workspace.Selection

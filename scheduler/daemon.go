@@ -42,12 +42,11 @@ type Event struct {
 	Time    time.Time `json:"time"`
 }
 
-// Daemon runs tasks on a schedule. Whether one is due follows from wall time and its
-// last completed run, because timers stand still while a machine sleeps.
+// Daemon runs tasks on a schedule, and catches up on the runs that it missed.
 type Daemon struct {
 	Spec  Spec
 	Dir   string        // for its lock and state
-	Tasks func() []Task // asked afresh on every tick
+	Tasks func() []Task // asked afresh each time
 	Alert func(context.Context, Event) error
 	// AllGood is called after a run that leaves no task with a problem.
 	AllGood func(context.Context) error
@@ -83,37 +82,47 @@ func (d *Daemon) Run(ctx context.Context) error {
 	// The wait covers a status command that is looking at the lock.
 	waiting, cancel := context.WithTimeout(ctx, time.Second)
 	unlock, err := disk.Lock(waiting, lockPath(d.Dir))
-	if cancel(); errors.Is(err, context.DeadlineExceeded) {
+	cancel()
+	if errors.Is(err, context.DeadlineExceeded) {
 		return fault.Errorf("a schedule is already running").Fix("`openclaw ws schedule status` shows it")
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	defer unlock()
 	d.now = func() time.Time { return time.Now().Round(0) } // without the monotonic reading, which ignores sleep
 	d.load()
 
-	ticker, err := gocron.NewScheduler()
-	if err != nil {
-		return err
-	}
-	interval := 5 * time.Second
-	if d.Spec.every > 0 {
-		interval = min(interval, d.Spec.every/10)
-	}
-	_, err = ticker.NewJob(gocron.DurationJob(interval), gocron.NewTask(func() { d.tick(ctx) }),
-		gocron.WithSingletonMode(gocron.LimitModeReschedule), gocron.WithStartAt(gocron.WithStartImmediately()))
+	timer, err := d.newTimer(ctx)
 	if err != nil {
 		return err
 	}
 	d.Log.Info("started", "schedule", d.Spec.String(), "pid", os.Getpid())
-	ticker.Start()
+	timer.Start()
 	<-ctx.Done()
-	err = ticker.Shutdown()
+	err = timer.Shutdown()
 	d.running.Wait()
 	d.state.Stopped = true
 	d.save()
 	d.Log.Info("stopped")
 	return err
+}
+
+// newTimer has two jobs. One is the schedule itself. The other goes by the wall clock, and starts what
+// is overdue: gocron's timers stand still while a machine sleeps, and know nothing of earlier runs or retries.
+func (d *Daemon) newTimer(ctx context.Context) (gocron.Scheduler, error) {
+	const catchUpEvery = 5 * time.Second
+	timer, err := gocron.NewScheduler()
+	if err != nil {
+		return nil, err
+	}
+	_, err = timer.NewJob(d.Spec.job(), gocron.NewTask(func() { d.start(ctx, taskState.isIdle) }), gocron.WithCronImplementation(d.Spec))
+	if err != nil {
+		return nil, err
+	}
+	_, err = timer.NewJob(gocron.DurationJob(catchUpEvery), gocron.NewTask(func() { d.catchUp(ctx) }),
+		gocron.WithSingletonMode(gocron.LimitModeReschedule), gocron.WithStartAt(gocron.WithStartImmediately()))
+	return timer, err
 }
 
 func (d *Daemon) load() {
@@ -132,34 +141,55 @@ func (d *Daemon) save() {
 	}
 }
 
-func (t taskState) due(spec Spec, now time.Time) bool {
-	setBack := now.Before(t.LastRun.Add(-time.Minute))
-	return t.Running.IsZero() && (t.LastRun.IsZero() || setBack || !now.Before(spec.Next(t.LastRun)) || t.Failures > 0 && !now.Before(t.RetryAt))
+// isIdle reports whether a task is not running, and has not been caught up on this very moment.
+func (t taskState) isIdle(now time.Time) bool {
+	return t.Running.IsZero() && now.Sub(t.LastRun).Abs() > time.Second/2
 }
 
-// tick starts the tasks that are due, each by itself, so that one that hangs holds up no other.
-func (d *Daemon) tick(ctx context.Context) {
+func (t taskState) isOverdue(spec Spec, now time.Time) bool {
+	clockWasSetBack := now.Before(t.LastRun.Add(-time.Minute))
+	isRetryDue := t.Failures > 0 && !now.Before(t.RetryAt)
+	wasMissed := t.LastRun.IsZero() || !now.Before(spec.Next(t.LastRun))
+	return t.Running.IsZero() && (wasMissed || clockWasSetBack || isRetryDue)
+}
+
+func (d *Daemon) catchUp(ctx context.Context) {
+	d.start(ctx, func(task taskState, now time.Time) bool { return task.isOverdue(d.Spec, now) })
+}
+
+// start runs the tasks that are due, each by itself, so that one that hangs holds up no other.
+func (d *Daemon) start(ctx context.Context, isDue func(taskState, time.Time) bool) {
 	tasks := d.Tasks()
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	changed, now := false, d.now()
-	maps.DeleteFunc(d.state.Tasks, func(name string, old taskState) bool {
-		gone := old.Running.IsZero() && !slices.ContainsFunc(tasks, func(task Task) bool { return task.Name == name })
-		if changed = changed || gone; gone && old.Problem != "" {
-			d.running.Go(func() { d.alert(ctx, name, nil) })
-		}
-		return gone
-	})
+	changed, now := d.forgetOthers(ctx, tasks), d.now()
 	for _, task := range tasks {
-		if own := d.state.Tasks[task.Name]; own.due(d.Spec, now) && ctx.Err() == nil {
-			own.Running, changed = now, true
-			d.state.Tasks[task.Name] = own
-			d.running.Go(func() { d.finish(ctx, task.Name, guarded(ctx, task)) })
+		own := d.state.Tasks[task.Name]
+		if !isDue(own, now) || ctx.Err() != nil {
+			continue
 		}
+		own.Running, changed = now, true
+		d.state.Tasks[task.Name] = own
+		d.running.Go(func() { d.finish(ctx, task.Name, guarded(ctx, task)) })
 	}
 	if changed {
 		d.save()
 	}
+}
+
+// forgetOthers drops the state of the tasks that are gone, which ends their problems, and reports whether there were any.
+func (d *Daemon) forgetOthers(ctx context.Context, tasks []Task) bool {
+	count := len(d.state.Tasks)
+	for name, old := range d.state.Tasks {
+		if !old.Running.IsZero() || slices.ContainsFunc(tasks, func(task Task) bool { return task.Name == name }) {
+			continue
+		}
+		delete(d.state.Tasks, name)
+		if old.Problem != "" {
+			d.running.Go(func() { d.alert(ctx, name, nil) })
+		}
+	}
+	return len(d.state.Tasks) < count
 }
 
 func guarded(ctx context.Context, task Task) (err error) {
@@ -194,13 +224,16 @@ func (d *Daemon) finish(ctx context.Context, name string, err error) {
 
 	if ctx.Err() != nil {
 		return
-	} else if err != nil {
+	}
+	if err != nil {
 		d.Log.Error("run had a problem", "workspace", name, "error", err, "remedy", fault.Describe(err).Remedy)
 	} else {
 		d.Log.Info("backed up", "workspace", name, "took", now.Sub(old.Running).Round(time.Millisecond).String())
 	}
 	// A failure that goes on is one problem, however its wording varies.
-	if next.Failures == 1 || next.Failures == 0 && next.Problem != old.Problem {
+	isFirstFailure := next.Failures == 1
+	isNews := next.Failures == 0 && next.Problem != old.Problem
+	if isFirstFailure || isNews {
 		d.alert(ctx, name, err)
 	}
 	if allGood {

@@ -57,7 +57,7 @@ func newRig(t *testing.T, typed, start string) *rig {
 // pass lets time go by with the machine awake.
 func (r *rig) pass(span, step time.Duration) {
 	for end := r.clock.Add(span); r.clock.Before(end); r.clock = r.clock.Add(step) {
-		r.tick(context.Background())
+		r.catchUp(context.Background())
 		r.running.Wait()
 	}
 }

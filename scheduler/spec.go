@@ -2,6 +2,7 @@
 package scheduler
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -42,7 +43,8 @@ func ParseSpec(typed string) (Spec, error) {
 
 func (s *Spec) parse(fields []string) (err error) {
 	if every, err := time.ParseDuration(strings.ToLower(s.text)); err == nil {
-		if s.every = every; every < time.Second {
+		s.every = every
+		if every < time.Second {
 			return errors.New("the interval must be at least 1s")
 		}
 		return nil
@@ -63,13 +65,16 @@ func (s *Spec) parse(fields []string) (err error) {
 	}
 	fields[4] = withoutSeven(fields[4])
 	zone := s.zone
-	if s.fixedHours = !strings.HasPrefix(fields[1], "*"); s.fixedHours {
+	s.fixedHours = !strings.HasPrefix(fields[1], "*")
+	if s.fixedHours {
 		zone = time.UTC
 	}
 	s.cron = gocron.NewDefaultCron(false)
-	if err = s.cron.IsValid(strings.Join(fields, " "), zone, time.Now()); errors.Is(err, gocron.ErrCronJobInvalid) {
+	err = s.cron.IsValid(strings.Join(fields, " "), zone, time.Now())
+	if errors.Is(err, gocron.ErrCronJobInvalid) {
 		return errors.New("it never fires")
-	} else if err != nil {
+	}
+	if err != nil {
 		return errors.New(strings.TrimPrefix(err.Error(), gocron.ErrCronJobParse.Error()+"\n"))
 	}
 	return nil
@@ -86,7 +91,10 @@ func withoutSeven(weekdays string) string {
 		} else {
 			_, _ = fmt.Sscanf(span, "%d-%d", &first, &last) // anything else is for gocron to judge
 		}
-		if _, err := fmt.Sscan(stepText, &step); last != 7 || first < 0 || first > 7 || step < 1 || step > 7 || err != nil && stepText != "" {
+		_, err := fmt.Sscan(cmp.Or(stepText, "1"), &step)
+		endsOnSeven := last == 7 && first >= 0 && first <= 7
+		hasUsableStep := err == nil && step >= 1 && step <= 7
+		if !endsOnSeven || !hasUsableStep {
 			continue
 		}
 		var days []string
@@ -100,11 +108,23 @@ func withoutSeven(weekdays string) string {
 
 func (s Spec) String() string { return s.text }
 
+// job returns the schedule as gocron runs it. A cron line is read by the Spec itself, which is a gocron.Cron.
+func (s Spec) job() gocron.JobDefinition {
+	if s.cron == nil {
+		return gocron.DurationJob(s.every)
+	}
+	return gocron.CronJob(s.text, false)
+}
+
+// IsValid is part of gocron.Cron. Parsing has checked the line.
+func (Spec) IsValid(string, *time.Location, time.Time) error { return nil }
+
 // Next returns the first time after t at which a run is due.
 func (s Spec) Next(t time.Time) time.Time {
 	if s.cron == nil {
 		return t.Add(s.every)
-	} else if !s.fixedHours {
+	}
+	if !s.fixedHours {
 		return s.cron.Next(t)
 	}
 	for wall := sameClock(t.In(s.zone), time.UTC); ; {

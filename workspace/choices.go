@@ -25,7 +25,7 @@ type choice struct {
 	matcher  *gitignore.Matcher
 }
 
-// Choices are the user's own decisions. The last that takes in a path counts, even below an excluded folder.
+// Choices are the user's own decisions. A later one overrides an earlier, even below an excluded folder.
 type Choices []choice
 
 // ParseChoices reads the content of a choices file.
@@ -42,12 +42,34 @@ func ParseChoices(content string) Choices {
 
 // about returns the choice that counts for a file, or for a folder whose path ends in a slash.
 func (c Choices) about(name string) (choice, bool) {
-	for _, choice := range slices.Backward(c) {
-		if choice.matcher.Match(name) {
-			return choice, true
+	var includes []choice
+	for _, earlier := range slices.Backward(c) {
+		switch {
+		case !earlier.matcher.Match(name):
+		case earlier.includes:
+			includes = append(includes, earlier)
+		case !slices.ContainsFunc(includes, func(later choice) bool { return later.lifts(earlier, name) }):
+			return earlier, true
 		}
 	}
-	return choice{}, false
+	if len(includes) == 0 {
+		return choice{}, false
+	}
+	return includes[0], true
+}
+
+// lifts reports whether an include takes back an earlier exclusion of a path. A wider one does not:
+// whoever includes a folder or a pattern has not changed their mind about one private file in it.
+func (c choice) lifts(exclusion choice, name string) bool {
+	if folder := c.folderAbove(name); folder != "" {
+		return exclusion.matcher.Match(folder + "/")
+	}
+	return c.isPathOf(name) || !exclusion.isPathOf(name)
+}
+
+// isPathOf reports whether the choice spells out a path, or a folder above it.
+func (c choice) isPathOf(name string) bool {
+	return c.rule == Pattern(cmp.Or(c.folderAbove(name), strings.TrimSuffix(name, "/")))
 }
 
 // Excludes reports whether the user chose to leave a path out.

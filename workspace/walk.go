@@ -225,7 +225,8 @@ func (w *walker) fill(into *folder, dir string, entries []disk.Entry, rules *rul
 func (w *walker) sift(f *folder) {
 	kept := f.files[:0]
 	for i := range f.files {
-		if file := &f.files[i]; w.options.Saved(file.Path, false) || w.admits(file) {
+		file := &f.files[i]
+		if w.staysSaved(file) || w.admits(file) {
 			kept = append(kept, *file)
 		}
 	}
@@ -246,6 +247,11 @@ func (w *walker) descend(into *folder, dir string, rules *rules) {
 	}
 }
 
+// staysSaved reports whether a file is in the last backup, and the user has not chosen to leave it out since.
+func (w *walker) staysSaved(file *File) bool {
+	return w.options.Saved(file.Path, false) && !file.rules.choices.Excludes(file.Path)
+}
+
 // admits applies the ignore rules, and notes what they keep out.
 func (w *walker) admits(file *File) bool {
 	name, isDir := file.Path, file.Stat.Mode.IsDir()
@@ -257,9 +263,9 @@ func (w *walker) admits(file *File) bool {
 	}
 	omission, isOut := file.rules.omission(name)
 	switch {
-	case !isOut, IsOurs(file.Path), w.options.Saved(file.Path, isDir):
+	case !isOut, IsOurs(file.Path), !isDir && w.staysSaved(file):
 		return true
-	case isDir && file.rules.choices.includesBelow(file.Path):
+	case isDir && (w.options.Saved(file.Path, true) || file.rules.choices.includesBelow(file.Path)):
 		return true
 	case omission.Cause == ByDefault && omission.Reason == "*.jsonl" && file.Stat.Mode.IsRegular():
 		file.IfData = true

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"syscall"
+	"time"
 
 	"openclaw-ws/openclaw/gitops"
 	"openclaw-ws/openclaw/internal/disk"
@@ -231,19 +232,32 @@ func (t *Tree) Remove(seen gitops.File) error {
 // Move renames a file or folder within its folder, to a name that is free or is another spelling of its own.
 func (t *Tree) Move(from, to string) error {
 	source, target := filepath.Join(t.Root, from), filepath.Join(t.Root, to)
-	if names.Fold(from) == names.Fold(to) { // some disks take that for no change
-		aside := disk.Unused(source+".renamed", "")
-		if err := disk.Rename(source, aside); err != nil {
-			return err
-		}
-		source = aside
+	move := disk.Rename
+	if names.Fold(from) == names.Fold(to) {
+		move = respell
 	} else if disk.Exists(target) {
 		return fmt.Errorf("%w: %s is taken", ErrObstructed, to)
 	}
-	if err := disk.Rename(source, target); err != nil {
+	if err := move(source, target); err != nil {
 		return err
 	}
 	clear(t.listings)
 	clear(t.folded)
 	return disk.SyncDir(filepath.Dir(target))
+}
+
+// respell goes by way of a third name, because some disks take a change of spelling for no change.
+func respell(source, target string) error {
+	const lookupsAreCached = 3 * time.Second // by FUSE and network disks, which then still find the new name taken
+	aside := disk.Unused(source+".renamed", "")
+	if err := disk.Rename(source, aside); err != nil {
+		return err
+	}
+	for started := time.Now(); disk.Exists(target) && time.Since(started) < lookupsAreCached; {
+		time.Sleep(50 * time.Millisecond)
+	}
+	if err := disk.Rename(aside, target); err != nil {
+		return errors.Join(err, disk.Rename(aside, source))
+	}
+	return nil
 }

@@ -5,6 +5,7 @@ package worktree
 import (
 	"errors"
 	"io/fs"
+	"os"
 	"path"
 	"path/filepath"
 	"runtime"
@@ -185,7 +186,23 @@ func (t *Tree) Forbids(name string) bool {
 	if err == nil {
 		_, err = disk.Lstat(target)
 	}
-	return cannotHold(err) && !disk.Absent(err)
+	if !disk.Absent(err) {
+		return cannotHold(err)
+	}
+	return slices.ContainsFunc(strings.Split(name, "/"), t.refuses)
+}
+
+// refuses tries a name out, since some disks say of a forbidden one only that it is not there.
+func (t *Tree) refuses(name string) bool {
+	if !isUnportable(name) && utf8.ValidString(name) {
+		return false
+	}
+	folder, err := os.MkdirTemp(t.Root, disk.TempPrefix)
+	if err != nil {
+		return false
+	}
+	defer os.RemoveAll(folder)
+	return os.WriteFile(filepath.Join(folder, name), nil, 0o600) != nil
 }
 
 var (

@@ -221,3 +221,13 @@ func Unused(stem, suffix string) string {
 
 // Stamp is the present time as part of a file name.
 func Stamp() string { return time.Now().Format("20060102-150405") }
+
+// AdoptPath is Adopt for a path below root, and for each folder on the way to it.
+func AdoptPath(root, name string) {
+	if dir := filepath.Dir(name); dir != name && dir != "." {
+		AdoptPath(root, dir)
+	}
+	if stat, err := Lstat(filepath.Join(root, name)); err == nil && stat.UID == 0 {
+		Adopt(filepath.Join(root, name))
+	}
+}

@@ -56,8 +56,9 @@ func TestHTTPRoundTripAndSync(t *testing.T) {
 	a.Git(dir, "gc", "-q", "--aggressive")
 
 	before := server.Requests.Load()
-	if a.Expect(0, "ws", "backup"); server.Requests.Load() != before {
-		t.Fatal("a backup with nothing to send used the network")
+	a.Expect(0, "ws", "backup")
+	if requests := server.Requests.Load() - before; requests == 0 || requests > 2 {
+		t.Fatalf("a backup with nothing to send made %d requests; it asks what the remote has, and no more", requests)
 	}
 	b := machine(t)
 	b.Setenv("OPENCLAW_WS_TOKEN="+server.Token, "PATH=")

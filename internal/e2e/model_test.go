@@ -485,7 +485,9 @@ func (w *world) checkAllComesTogether() {
 	w.run(fresh, "migrate", w.remote)
 	shared := func(m *testkit.Machine) map[string]string {
 		files := w.files(m)
-		maps.DeleteFunc(files, func(name, _ string) bool { return strings.HasPrefix(name, "private") || strings.HasSuffix(name, ".key") })
+		maps.DeleteFunc(files, func(name, _ string) bool {
+			return strings.HasPrefix(name, "private") || strings.HasSuffix(name, ".key")
+		})
 		return files
 	}
 	back := shared(fresh)

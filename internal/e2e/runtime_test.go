@@ -62,6 +62,7 @@ func TestRuntimeResolvesTheSame(t *testing.T) {
 		"one default":     {`{agents: {entries: {work: {default: true}, main: {}}}}`, "OPENCLAW_WORKSPACE_DIR=/srv/c"},
 		"nested":          {`{agents: {defaults: {workspace: "~/w"}, entries: {main: {default: true}, b: {}}}}`, "A="},
 		"explicit roster": {`{agents: {ownership: "explicit", defaults: {workspace: "~/w"}, entries: {main: {}, b: {}}}}`, "A="},
+		"env block":       {`{env: {vars: {ROOT: "/srv/vars"}}, agents: {defaults: {workspace: "${ROOT}/w"}}}`, "A="},
 		"older list":      {`{agents: {list: [{id: "a", default: true}, {id: "b", workspace: "~/b"}]}}`, "A="},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -147,4 +148,23 @@ func TestRealFilesRoundTrip(t *testing.T) {
 	b.Expect(0, "ws", "migrate", url)
 	sameFiles(t, a.Workspace, b.Workspace)
 	a.Fsck(dir, b.Workspace)
+}
+
+// The runtime also takes its places from other files than its configuration.
+func TestRuntimeResolvesTheSameFromOtherFiles(t *testing.T) {
+	t.Parallel()
+	for name, files := range map[string]map[string]string{
+		"dotenv":     {".openclaw/.env": "not a line\nOPENCLAW_WORKSPACE_DIR=HOME/from-env\n", ".openclaw/openclaw.json": "{}"},
+		"old name":   {".clawdbot/clawdbot.json": `{agents: {defaults: {workspace: "~/clawd"}}}`},
+		"other root": {".openclaw/.env": "OPENCLAW_INCLUDE_ROOTS=HOME/shared", ".openclaw/openclaw.json": `{agents: {$include: "../shared/a.json"}}`, "shared/a.json": `{defaults: {workspace: "~/w"}}`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			m, runtime := besideRuntime(t)
+			for name, content := range files {
+				testkit.WriteFile(t, m.Home+"/"+name, strings.ReplaceAll(content, "HOME", m.Home))
+			}
+			sameWorkspaces(t, m, runtime)
+		})
+	}
 }

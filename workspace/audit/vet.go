@@ -12,11 +12,14 @@ import (
 	"openclaw-ws/openclaw/internal/disk"
 	"openclaw-ws/openclaw/internal/parallel"
 	"openclaw-ws/openclaw/secrets"
+	"openclaw-ws/openclaw/workspace"
+	"openclaw-ws/openclaw/workspace/snapshot"
 )
 
 const (
 	quarantinePrefix = "refs/openclaw/quarantine/"
 	oversizeRule     = "too-large"
+	excludedRule     = "excluded"
 	messageName      = "(commit message)"
 )
 
@@ -31,8 +34,11 @@ type Finding struct {
 
 // Describe says what is wrong with the commit that a finding is in.
 func (f *Finding) Describe() string {
-	if f.isOversize() {
+	switch f.Rule {
+	case oversizeRule:
 		return fmt.Sprintf("commit %s holds %s, which is over the size limit", gitops.Short(f.commit), f.Path)
+	case excludedRule:
+		return fmt.Sprintf("commit %s holds %s, which you chose to leave out", gitops.Short(f.commit), f.Path)
 	}
 	return fmt.Sprintf("commit %s holds a secret (%s, %s)", gitops.Short(f.commit), f.Place(), f.Rule)
 }
@@ -67,12 +73,38 @@ func (v *Vetter) Vet(ctx context.Context, commits []*gitops.Commit) ([]Finding, 
 		return nil, err
 	}
 	for _, commit := range commits {
+		excluded, err := v.excludedIn(commit)
+		if err != nil {
+			return nil, err
+		}
+		findings = append(findings, excluded...)
 		v.clean[commit.Hash] = true
 	}
 	for _, finding := range findings {
 		delete(v.clean, finding.commit)
 	}
 	return findings, nil
+}
+
+// excludedIn lists the files that a commit brings against its own choices file, of which plain git knows nothing.
+func (v *Vetter) excludedIn(commit *gitops.Commit) ([]Finding, error) {
+	files, err := v.Repo.FilesWithin(commit.Hash, []string{workspace.ChoicesFile})
+	if err != nil || !files.Find(workspace.ChoicesFile).IsFile() {
+		return nil, err
+	}
+	content, err := snapshot.StoredText(v.Repo, files[0].Version)
+	if err != nil {
+		return nil, err
+	}
+	choices := workspace.ParseChoices(content.Content)
+	additions, err := v.Repo.Additions(commit)
+	var findings []Finding
+	for _, added := range additions {
+		if added.New.HasBlob() && choices.Excludes(added.Path) && !workspace.IsOurs(added.Path) {
+			findings = append(findings, Finding{Path: secrets.Mask("", added.Path), Rule: excludedRule, commit: commit.Hash})
+		}
+	}
+	return findings, err
 }
 
 // LastClean returns the newest commit on tip's own line that may be pushed, and what is wrong with any after it.

@@ -107,11 +107,11 @@ func earlier(repo *gitops.Repo, viewer *vault.Viewer, tip gitops.Hash) func(stri
 					return
 				}
 				isFlagged := slices.ContainsFunc(store.LossesOf(commit), func(flag store.Flag) bool { return workspace.Within(path, flag.Path) })
-				// A restore to an earlier time is a loss that was meant.
-				isFlagged = isFlagged || store.RecordOf(commit).RestoredFrom != ""
+				isRestored := store.RecordOf(commit).RestoredFrom != ""
+				isFlagged = isFlagged || isRestored
 				if changes, _ := repo.DiffWithin(newer, commit.Tree, scope); len(changes) > 0 || isFlagged {
 					files, _ := repo.FilesWithin(hash, scope)
-					if !yield(guard.Backup{View: viewer.Stored(hash, files), Flagged: isFlagged}) {
+					if !yield(guard.Backup{View: viewer.Stored(hash, files), Flagged: isFlagged, Restored: isRestored}) {
 						return
 					}
 				}

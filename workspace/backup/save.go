@@ -2,7 +2,6 @@ package backup
 
 import (
 	"context"
-	"maps"
 	"time"
 
 	"openclaw-ws/openclaw/gitops"
@@ -120,7 +119,7 @@ func (s *Session) remember(saved Saved, tag string) error {
 	if err := s.Store.SetWiped(saved.Wiped); err != nil {
 		return err
 	}
-	if rules := saved.Snapshot.Rules; !maps.Equal(rules, s.Store.Ledger().Rules) {
+	if rules := saved.Snapshot.Rules; !rules.Equal(s.Store.Ledger().Rules) {
 		if err := s.Store.EditLedger(func(ledger *store.Ledger) { ledger.Rules = rules }); err != nil {
 			return err
 		}

@@ -8,6 +8,7 @@ import (
 	"openclaw-ws/openclaw/gitops"
 	"openclaw-ws/openclaw/internal/disk"
 	"openclaw-ws/openclaw/internal/fault"
+	"openclaw-ws/openclaw/internal/host"
 	"openclaw-ws/openclaw/internal/text"
 	"openclaw-ws/openclaw/secrets"
 	"openclaw-ws/openclaw/workspace"
@@ -50,7 +51,10 @@ func checkIncluded(s *backup.Session, target workspace.Target, live *snapshot.Sn
 			s.Result.Notice(held.Path+" is held back all the same: "+held.Reason, held.Remedy)
 		}
 	}
+	_, leadsInside := host.Within(host.RealPath(w.Path), host.RealPath(w.File(target.Text)))
 	switch {
+	case live.Files.Find(target.Text).Mode == gitops.Symlink && !leadsInside:
+		return fault.Errorf("%s is a link out of the workspace, and only the link can be backed up", target.Text).Fix("move what it points to into its place")
 	case len(stillOut) > 0 && !isTaken:
 		return fault.Errorf("nothing of %s can be backed up: %s", target.Text, text.SomeOf(stillOut)).Fix("name a file itself with %s", w.Command("include", "PATH"))
 	case len(stillOut) > 0:
@@ -101,7 +105,8 @@ func Exclude(ctx context.Context, m *machine.Machine, w workspace.Workspace, tar
 	})
 }
 
-// drop commits the removal of a target's files, because a rule has no hold on a file that is saved already.
+// drop commits the removal of a target's files, which plain git would go on saving, together with the choice itself.
+// It reports whether there were any.
 func drop(s *backup.Session, target workspace.Target) (bool, error) {
 	repo := s.Store.Repo
 	head, err := s.Store.Head()
@@ -116,6 +121,12 @@ func drop(s *backup.Session, target workspace.Target) (bool, error) {
 		isMatch := target.Has(file.Path) || (file.Mode == gitops.Submodule && target.Has(file.Path+"/"))
 		return isMatch && !workspace.IsOurs(file.Path)
 	})
+	wasSaved := len(files) < len(base.Files)
+	batch := repo.NewBatch()
+	defer batch.Discard()
+	if files, err = withChoices(s, batch, files); err != nil {
+		return false, err
+	}
 	changes := report.Describe(base.Files.Compare(files)...)
 	if len(changes) == 0 {
 		return false, nil
@@ -125,14 +136,25 @@ func drop(s *backup.Session, target workspace.Target) (bool, error) {
 		earlier := store.RecordOf(last[0])
 		record.Held, record.Gaps = earlier.Held, earlier.Gaps
 	}
-	batch := repo.NewBatch()
-	defer batch.Discard()
 	message := record.Message("Stop backing up "+store.OneLine(secrets.Mask("", target.Text)), changes)
 	if head.New, err = s.Store.Commit(batch, store.Draft{Base: base, Files: files, Parents: []gitops.Hash{head.Old}, Message: message}); err != nil {
 		return false, err
 	}
 	s.Result.Commit, s.Result.Changes = head.New.String(), changes
-	return true, repo.Advance(batch, head, files)
+	return wasSaved, repo.Advance(batch, head, files)
+}
+
+// withChoices adds the choices file, so that an exclusion holds even if that file is lost before the next backup.
+func withChoices(s *backup.Session, batch *gitops.Batch, files gitops.Files) (gitops.Files, error) {
+	content, err := disk.ReadOptional(s.Store.Workspace.File(workspace.ChoicesFile))
+	if err != nil {
+		return nil, err
+	}
+	if findings, err := s.Scanner.File(workspace.ChoicesFile, disk.Bytes(content)); err != nil || len(findings) > 0 {
+		return files, err // the next backup reports the secret
+	}
+	hash, err := batch.AddBlob(content)
+	return files.Apply([]gitops.Change{{Path: workspace.ChoicesFile, New: gitops.Version{Mode: gitops.Regular, Hash: hash}}}), err
 }
 
 // LeaveOut records that an agent is meant to have no backup.

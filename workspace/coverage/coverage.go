@@ -73,7 +73,8 @@ func ignoredCore(w workspace.Workspace, leftOut []workspace.Omission) []report.G
 
 func ignoredGap(w workspace.Workspace, name string, omission workspace.Omission) report.Gap {
 	include := "back it up with " + w.Command("include", name)
-	if omission.Cause == workspace.ByChoice {
+	isSpelledOut := strings.Contains(name, "/") && omission.Reason == workspace.Pattern(name) // nobody writes such a rule by accident
+	if omission.Cause == workspace.ByChoice || isSpelledOut {
 		return report.Gap{What: name, Reason: "you chose to leave it out", Remedy: include}
 	}
 	return report.Gap{

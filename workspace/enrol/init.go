@@ -240,7 +240,8 @@ func (s *setup) write(ctx context.Context) error {
 func (s *setup) writeIgnoreBlock() error {
 	opened := store.Store{Workspace: s.ws, Repo: s.repo}
 	now, _ := disk.ReadOptional(s.ws.File(workspace.IgnoreFile)) // writing reports one that cannot be read
-	if _, isLost := workspace.RulesLost(workspace.IgnoreFile, []byte(opened.SavedText(workspace.IgnoreFile)), now); isLost && !s.adopted {
+	lost := workspace.RulesLost(opened.SavedText(workspace.IgnoreFile), string(now))
+	if len(lost) > 0 && !s.adopted {
 		return nil
 	}
 	return s.ws.WriteIgnoreBlock()

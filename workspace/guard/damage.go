@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"slices"
 	"strings"
 
 	"openclaw-ws/openclaw/gitops"
@@ -20,13 +21,12 @@ type damage struct {
 	notes, notesGone, skillsGone  int
 	onboardingReturned            bool
 	ownFilesLeft                  int // of those there were, hidden ones and templates aside
-	workLeft                      int // the same, without the bootstrap files
+	workLeft, workGone            int // untouched files other than top-level memory and bootstrap files; gone ones outside memory
+	personaGoneEarlier            int // flagged by recent backups, and still gone
 }
 
-var emptyBlob = gitops.HashBlob(nil)
-
 func isEmptied(change gitops.Change) bool {
-	return change.Old.IsFile() && change.Old.Hash != emptyBlob && change.New.Hash == emptyBlob
+	return change.Old.IsFile() && !snapshot.IsBlank(change.Old.Hash) && snapshot.IsBlank(change.New.Hash)
 }
 
 // isRead reports whether the guard reads a file's lines.
@@ -47,6 +47,9 @@ func assess(c Case, changes []gitops.Change) (*damage, error) {
 	}
 	if len(d.harms)+d.deleted+d.emptied > 0 {
 		d.countWhatIsLeft(c)
+	}
+	if d.personaGone > 0 {
+		d.countEarlierLosses(c)
 	}
 	return d, nil
 }
@@ -77,8 +80,7 @@ func (d *damage) add(c Case, change gitops.Change, isOnboarding bool) error {
 		d.emptied++
 	}
 	if workspace.IsSkill(name) && !isRead(c.Workspace, name) {
-		d.addSkillPart(change)
-		return nil
+		return d.addSkillPart(c, change)
 	}
 	if !isRead(c.Workspace, name) {
 		return nil
@@ -101,18 +103,38 @@ func (d *damage) add(c Case, change gitops.Change, isOnboarding bool) error {
 	return nil
 }
 
-func (d *damage) addSkillPart(change gitops.Change) {
+func (d *damage) addSkillPart(c Case, change gitops.Change) error {
 	isDefinition := workspace.IsSkillFile(change.Path)
-	if isEmptied(change) || (isDefinition && !change.New.Exists()) {
+	switch {
+	case isEmptied(change), isDefinition && !change.New.Exists():
 		d.harms[change.Path] = harm{gone: true, emptied: isEmptied(change)}
 		if isDefinition {
 			d.skillsGone++
 		}
+	case isDefinition && change.Old.IsFile():
+		before, after, err := read(c, change)
+		if err != nil {
+			return err
+		}
+		// Skills are often written anew, so only one that is cut to a stub counts.
+		if h := compare(change.Path, before, after); h.gutted && 5*after.Size < before.Size {
+			d.harms[change.Path] = h
+		}
 	}
+	return nil
+}
+
+// read returns the two sides of a change.
+func read(c Case, change gitops.Change) (before, after snapshot.Text, err error) {
+	after, err = c.After.Read(gitops.File{Path: change.Path, Version: change.New})
+	if err == nil && change.Old.IsFile() {
+		before, err = c.Before.Read(gitops.File{Path: change.Path, Version: change.Old})
+	}
+	return before, after, err
 }
 
 func (d *damage) readHarm(c Case, change gitops.Change) (harm, error) {
-	after, err := c.After.Read(gitops.File{Path: change.Path, Version: change.New})
+	before, after, err := read(c, change)
 	if err != nil {
 		return harm{}, err
 	}
@@ -120,15 +142,12 @@ func (d *damage) readHarm(c Case, change gitops.Change) (harm, error) {
 	if !change.Old.IsFile() {
 		return harm{}, nil
 	}
-	before, err := c.Before.Read(gitops.File{Path: change.Path, Version: change.Old})
-	if err != nil {
-		return harm{}, err
-	}
 	if change.New.Exists() && after.Size < before.Size {
 		d.shrunk = append(d.shrunk, change.Path)
 	}
 	h := compare(change.Path, before, after)
 	h.emptied = h.gone && change.New.Exists()
+	h.rewritten = h.gutted && 2*after.Size >= before.Size
 	// Filing notes into a summary loses nothing. A persona file is missed wherever its lines went.
 	if h.isSerious() && !workspace.IsPersona(change.Path) && d.arrivals.hasLinesOf(before) {
 		return harm{}, nil
@@ -137,18 +156,38 @@ func (d *damage) readHarm(c Case, change gitops.Change) (harm, error) {
 }
 
 func (d *damage) countWhatIsLeft(c Case) {
+	memoryRoots := c.Workspace.MemoryRoots()
 	for _, file := range c.Before.Files {
 		if file.Path != workspace.MemoryFile && c.Workspace.IsMemory(file.Path) {
 			d.notes++
 		}
 		now := c.After.Files.Find(file.Path)
-		isLeft := (now.Exists() && now.Hash != emptyBlob) || d.arrivals.hasContent(file.Hash)
-		if !isLeft || strings.HasPrefix(file.Path, ".") || d.isDefault(c.After, now) {
+		isLeft := (now.Exists() && !snapshot.IsBlank(now.Hash)) || d.arrivals.hasContent(file.Hash)
+		if strings.HasPrefix(file.Path, ".") || d.isDefault(c.After, now) {
 			continue
 		}
-		d.ownFilesLeft++
-		if !workspace.IsBootstrap(file.Path) {
+		isAtTop := !strings.Contains(file.Path, "/") && isRead(c.Workspace, file.Path)
+		isInMemory := slices.ContainsFunc(memoryRoots, func(root string) bool { return workspace.Within(file.Path, root) })
+		if isLeft {
+			d.ownFilesLeft++
+		}
+		switch {
+		case isAtTop, snapshot.IsBlank(file.Hash):
+		case now.Hash == file.Hash, d.arrivals.hasContent(file.Hash): // a file that changed may have been made anew
 			d.workLeft++
+		case !isLeft && !isInMemory:
+			d.workGone++
+		}
+	}
+}
+
+// countEarlierLosses makes a wipe of one file at a time add up.
+func (d *damage) countEarlierLosses(c Case) {
+	for _, name := range workspace.PersonaFiles {
+		file := c.Before.Files.Find(name)
+		isGone := !file.Exists() || snapshot.IsBlank(file.Hash)
+		if isGone && wasFlagged(c, name) {
+			d.personaGoneEarlier++
 		}
 	}
 }
@@ -172,7 +211,7 @@ type arrivals struct {
 func newArrivals(c Case, changes []gitops.Change) *arrivals {
 	a := &arrivals{view: c.After, content: map[gitops.Hash]bool{}}
 	for _, change := range changes {
-		if change.New.Exists() && change.New.Hash != emptyBlob {
+		if change.New.Exists() && !snapshot.IsBlank(change.New.Hash) {
 			a.content[change.New.Hash] = true
 			a.files = append(a.files, gitops.File{Path: change.Path, Version: change.New})
 		}

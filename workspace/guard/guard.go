@@ -23,7 +23,8 @@ type Case struct {
 // Backup is an earlier state of one path.
 type Backup struct {
 	snapshot.View
-	Flagged bool // the guard flagged that path in this very backup
+	Flagged  bool // the guard flagged that path in this very backup, or Restored is set
+	Restored bool // it went back to an earlier time, which is a loss that was meant
 }
 
 // Verdict is what the guard found.
@@ -69,7 +70,7 @@ func wipeReason(d *damage, wasWiped bool) string {
 	switch {
 	case wasWiped && len(d.harms)+d.deleted+d.emptied > 0:
 		return "part of what it lost is still missing"
-	case d.personaGone >= 2:
+	case d.personaGone+d.personaGoneEarlier >= 2:
 		return "two or more persona files are gone"
 	case personaChanged >= 4:
 		return "four or more persona files were replaced"
@@ -80,7 +81,7 @@ func wipeReason(d *damage, wasWiped bool) string {
 		return "a persona file and most notes are gone"
 	case d.deleted+d.emptied >= 3 && d.ownFilesLeft == 0:
 		return "none of the agent's own files is left"
-	case d.notesGone+d.skillsGone >= 3 && d.workLeft == 0:
+	case d.notesGone+d.skillsGone >= 3 && d.workGone > 0 && d.workLeft == 0:
 		// Somebody has put the persona back, or it was all that a reset spared.
 		return "nothing but the bootstrap files is left"
 	}

@@ -20,6 +20,7 @@ type harm struct {
 	gone        bool // it was deleted, emptied, or put back to a template
 	emptied     bool // gone, but the file is still there
 	gutted      bool // it lost most of its lines, and not by being reworded
+	rewritten   bool // gutted, but about as long as it was
 }
 
 func (h harm) isSerious() bool { return h.gone || h.gutted }

@@ -48,6 +48,10 @@ func fileLoss(c Case, d *damage, name string) (Loss, bool, error) {
 		return Loss{}, false, nil // a checklist, which the agent clears and the runtime retires
 	case isDeleted && strings.Contains(name, "/"):
 		return Loss{}, false, nil // deleting one note or skill is tidying
+	case workspace.IsSkill(name) && harm.gutted:
+		return Loss{Path: name, Lost: harm.lost, Lines: harm.lines, Good: c.Before.Commit}, true, nil
+	case harm.rewritten && strings.Contains(name, "/") && wasFlagged(c, name):
+		return Loss{}, false, nil // a scratch note, which is written anew for each task
 	case workspace.IsSkill(name):
 		return Loss{Path: name, Files: 1, Good: c.Before.Commit}, workspace.IsSkillFile(name), nil
 	}
@@ -65,6 +69,16 @@ func fileLoss(c Case, d *damage, name string) (Loss, bool, error) {
 	harm = compare(name, peak.text, now)
 	isSlowLoss := harm.gutted && 2*now.Size < peak.text.Size && !d.arrivals.hasLinesOf(peak.text)
 	return Loss{Path: name, Lost: harm.lost, Lines: harm.lines, Good: peak.commit}, isSlowLoss, nil
+}
+
+// wasFlagged reports whether a recent backup pointed out a loss in a file.
+func wasFlagged(c Case, name string) bool {
+	for backup := range c.Earlier(name) {
+		if backup.Flagged {
+			return !backup.Restored
+		}
+	}
+	return false
 }
 
 type version struct {

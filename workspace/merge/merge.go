@@ -20,7 +20,7 @@ type Sides struct {
 	Ours     gitops.Files
 	Incoming []gitops.Change // from the common ancestor to their files
 	Machine  string          // theirs
-	// WeExclude and TheyExclude report whether that side's user chose to leave a path out.
+	// WeExclude and TheyExclude report whether that side's user has chosen, since the ancestor, to leave a path out.
 	WeExclude, TheyExclude func(name string) bool
 	// IsClean reports whether merged content may be stored: two clean halves can make a secret.
 	IsClean func(name string, content []byte) bool
@@ -66,7 +66,7 @@ func resolve(blobs Blobs, sides Sides, theirs gitops.Change, mine gitops.Version
 		plain = name
 	}
 	switch {
-	case !mine.Exists() && theirs.Old.Exists() && sides.WeExclude(plain): // an exclusion beats an edit
+	case !mine.Exists() && sides.WeExclude(plain): // an exclusion beats an edit, and a new file
 		return mine, true, nil
 	case !theirs.New.Exists() && sides.TheyExclude(plain):
 		return theirs.New, true, nil

@@ -7,6 +7,7 @@ import (
 	"openclaw-ws/openclaw/workspace"
 	"openclaw-ws/openclaw/workspace/backup"
 	"openclaw-ws/openclaw/workspace/restore"
+	"openclaw-ws/openclaw/workspace/snapshot"
 	"openclaw-ws/openclaw/workspace/vault"
 )
 
@@ -66,7 +67,10 @@ func (r *restorer) planClear(p *plan, target gitops.File, present backup.Saved) 
 	}
 	// Today's rules, choices and allowances stay unless they are asked for, or lost.
 	isRules := name == workspace.IgnoreFile || workspace.IsOurs(name)
-	isLost := seen.Stat.Size == 0 && (present.Wiped || r.At == "") && (!seen.Exists() || present.Wiped)
+	isLost := !seen.Exists() && r.At == ""
+	if present.Wiped {
+		isLost = !seen.Exists() || snapshot.IsBlank(seen.Hash)
+	}
 	isUnsaved := seen.Hash != present.Snapshot.Files.Find(name).Hash
 	switch {
 	case isRules && !isLost && !slices.Contains(r.Paths.Texts(), name):

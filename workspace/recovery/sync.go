@@ -207,12 +207,17 @@ func (y *syncer) sides(ours backup.Saved, ancestor, theirs gitops.Hash) (merge.S
 	scanner := s.Machine.Scanner(policy)
 	return merge.Sides{
 		Ours: slices.Clone(ours.Snapshot.Files), Incoming: changes, Machine: config.NormalizeID(cmp.Or(store.MachineOf(commit), "remote")),
-		WeExclude: exclusionsAt(s.Store, ours.Tip), TheyExclude: exclusionsAt(s.Store, theirs),
+		WeExclude: exclusionsSince(s.Store, ancestor, ours.Tip), TheyExclude: exclusionsSince(s.Store, ancestor, theirs),
 		IsClean: func(name string, content []byte) bool {
 			findings, _ := scanner.File(name, disk.Bytes(content)) // memory cannot fail
 			return len(findings) == 0
 		},
 	}, err
+}
+
+func exclusionsSince(s *store.Store, ancestor, tip gitops.Hash) func(string) bool {
+	wasExcluded, isExcluded := exclusionsAt(s, ancestor), exclusionsAt(s, tip)
+	return func(name string) bool { return isExcluded(name) && !wasExcluded(name) }
 }
 
 func exclusionsAt(s *store.Store, commit gitops.Hash) func(string) bool {
@@ -235,7 +240,7 @@ func (y *syncer) dropCopies(ctx context.Context, saved backup.Saved) error {
 			return err
 		}
 		if seen.Hash == file.Hash || (isSealed && seen.Hash == saved.Snapshot.Sealed.Find(name).Hash) {
-			writes = append(writes, restore.Write{Seen: seen})
+			writes = append(writes, restore.Write{Seen: seen, Unsaved: isSealed})
 		}
 	}
 	if _, err := y.writer.Apply(ctx, writes, saved.Snapshot.Files); err != nil {

@@ -8,6 +8,7 @@ import (
 	"openclaw-ws/openclaw/internal/fault"
 	"openclaw-ws/openclaw/internal/names"
 	"openclaw-ws/openclaw/workspace"
+	"openclaw-ws/openclaw/workspace/snapshot"
 	"openclaw-ws/openclaw/workspace/store"
 	"openclaw-ws/openclaw/workspace/vault"
 )
@@ -102,11 +103,9 @@ func (w wanted) withLost(s *store.Store, paths workspace.Selection, isIgnored fu
 	return w, nil
 }
 
-var emptyBlob = gitops.HashBlob(nil)
-
 func (f *lostFinder) isWhole(name string) bool {
 	file := f.present.clear.Find(name)
-	return f.present.sealed.Find(name).Exists() || (file.Exists() && file.Hash != emptyBlob)
+	return f.present.sealed.Find(name).Exists() || (file.Exists() && !snapshot.IsBlank(file.Hash))
 }
 
 // isDone reports whether every target is a single file, and has been found.
@@ -124,7 +123,7 @@ func (f *lostFinder) search(commit *gitops.Commit) error {
 	if err != nil {
 		return err
 	}
-	changes = slices.DeleteFunc(changes, func(c gitops.Change) bool { return !c.Old.Exists() || (c.New.Exists() && c.New.Hash != emptyBlob) })
+	changes = slices.DeleteFunc(changes, func(c gitops.Change) bool { return !isLoss(c) })
 	if len(changes) == 0 {
 		return nil
 	}
@@ -151,6 +150,23 @@ func (f *lostFinder) search(commit *gitops.Commit) error {
 	return err
 }
 
+// isLoss reports whether a change deletes a file, or empties one.
+func isLoss(change gitops.Change) bool {
+	isEmptied := snapshot.IsBlank(change.New.Hash) && !snapshot.IsBlank(change.Old.Hash)
+	return change.Old.Exists() && (!change.New.Exists() || isEmptied)
+}
+
+// hasContent reports whether a live file has more in it than a line ending.
+func hasContent(file string) bool {
+	const longestBlank = 8
+	stat, err := disk.Lstat(file)
+	if err != nil || stat.Size > longestBlank {
+		return err == nil
+	}
+	content, err := disk.ReadOptional(file)
+	return err != nil || !snapshot.IsBlank(gitops.HashBlob(content))
+}
+
 func (f *lostFinder) wants(name string, wasMoved bool) bool {
 	if !f.paths.Has(name) || f.isWhole(name) || workspace.IsVaultPath(name) {
 		return false
@@ -158,8 +174,7 @@ func (f *lostFinder) wants(name string, wasMoved bool) bool {
 	if slices.Contains(f.paths.Texts(), name) {
 		return true
 	}
-	stat, err := disk.Lstat(f.store.Workspace.File(name))
-	isNewer := err == nil && stat.Size > 0
+	isNewer := hasContent(f.store.Workspace.File(name))
 	isSpent := names.Original(name) != name || name == workspace.OnboardingFile
 	if isNewer || isSpent || f.isIgnored(name) {
 		return false

@@ -97,6 +97,7 @@ func (t *Target) Write(r io.Reader) error {
 	if err != nil {
 		return t.explain(err)
 	}
+	disk.AdoptPath(t.root.Name(), temp)
 	if err = errors.Join(disk.From(r)(file), disk.SyncClose(file)); err == nil {
 		err = t.root.Rename(temp, t.name)
 	}

@@ -7,73 +7,98 @@ import (
 	"strings"
 
 	"openclaw-ws/openclaw/internal/disk"
+	"openclaw-ws/openclaw/internal/text"
 	"openclaw-ws/openclaw/workspace"
 )
 
 // applyLostRules takes out of a listing what was kept out by an ignore file that has since vanished or been
-// written over. It returns the ignore files that stay as they were saved, so that their rules are not forgotten.
+// written over. It returns the ignore files that stay as they were saved, so that their rules travel on.
 func applyLostRules(s *Snapshot, source Source, listed listing) (kept []string) {
 	w := source.Workspace
-	s.Rules = unsavedRules(w, listed.Ignored)
-	earlier := earlierRules(source, listed)
-	for _, file := range slices.Sorted(maps.Keys(earlier)) {
-		now, _ := disk.ReadOptional(w.File(file)) // the walk has reported one that cannot be read
-		lost, isLost := workspace.RulesLost(file, []byte(earlier[file]), now)
-		var keptOut []string
-		if isLost {
-			keptOut = leaveOut(s, listed, lost)
-		}
-		isSaved := listed.base.Files.Holds(file, false)
-		remedy := "put the rules back"
-		if isSaved {
-			remedy = "bring it back with " + w.Command("restore", file)
-		}
-		switch {
-		case file == workspace.IgnoreFile && !disk.Exists(w.File(file)):
-			s.Notes.Warn(file+" is gone, so its last saved rules still apply", remedy+"; to have no rules of your own, leave it empty")
-		case len(keptOut) > 0:
-			s.Notes.Warn(file+" has lost the rules that keep out "+keptOut[0]+", so they still apply",
-				remedy+", or decide with "+w.Command("include", keptOut[0])+" or "+w.Command("exclude", keptOut[0]))
-		default:
+	present, saved := presentRules(w, listed), changedRules(source, listed)
+	s.Rules = remember(source, present, saved)
+	if _, wasSaved := saved[workspace.IgnoreFile]; wasSaved && !disk.Exists(w.File(workspace.IgnoreFile)) {
+		kept = append(kept, workspace.IgnoreFile)
+		s.Notes.Warn(workspace.IgnoreFile+" is gone, so its last saved rules still apply",
+			"bring it back with "+w.Command("restore", workspace.IgnoreFile)+"; to have no rules of your own, leave it empty")
+	}
+	for _, file := range slices.Sorted(maps.Keys(s.Rules.Lost)) {
+		keptOut := leaveOut(s, listed, workspace.NewLostRules(file, s.Rules.Lost[file]))
+		if len(keptOut) == 0 || slices.Contains(kept, file) {
 			continue
 		}
-		if isSaved {
+		remedy := "put the rules back"
+		if len(workspace.RulesLost(saved[file], present[file])) > 0 {
 			kept = append(kept, file)
-		} else {
-			s.Rules[file] = earlier[file]
+			remedy = "bring it back with " + w.Command("restore", file)
 		}
+		s.Notes.Warn(file+" has lost the rules that keep out "+keptOut[0]+", so they still apply",
+			remedy+", or decide with "+w.Command("include", keptOut[0])+" or "+w.Command("exclude", keptOut[0]))
 	}
 	return kept
 }
 
-// unsavedRules reads the ignore files that are themselves left out.
-func unsavedRules(w workspace.Workspace, leftOut []workspace.Omission) map[string]string {
-	rules := map[string]string{}
-	for _, omission := range leftOut {
-		if path.Base(omission.Path) == workspace.IgnoreFile {
-			data, _ := disk.ReadOptional(w.File(omission.Path)) // the walk has reported one that cannot be read
-			rules[omission.Path] = string(data)
+// remember brings a machine's memory up to date. Lost rules are forgotten once they are back, or their folder is gone.
+func remember(source Source, present, saved map[string]string) workspace.RuleMemory {
+	lost := map[string][]string{}
+	maps.Copy(lost, source.Rules.Lost)
+	for _, earlier := range []map[string]string{source.Rules.Seen, saved} {
+		for file, content := range earlier {
+			if content == present[file] {
+				continue
+			}
+			for _, rule := range workspace.RulesLost(content, present[file]) {
+				if !slices.Contains(lost[file], rule) {
+					lost[file] = append(slices.Clip(lost[file]), rule)
+				}
+			}
 		}
 	}
-	return rules
+	maps.DeleteFunc(lost, func(file string, rules []string) bool {
+		return workspace.HasRules(present[file], rules) || !disk.Exists(source.Workspace.File(path.Dir(file)))
+	})
+	seen := maps.Clone(present)
+	maps.DeleteFunc(seen, func(_, content string) bool { return len(workspace.OwnRules(content)) == 0 })
+	return workspace.RuleMemory{Seen: seen, Lost: lost}
 }
 
-// earlierRules returns the earlier content of each ignore file that may have changed.
-func earlierRules(source Source, listed listing) map[string]string {
-	earlier := map[string]string{}
-	maps.Copy(earlier, source.Rules)
+func isIgnoreFile(name string) bool {
+	return name == workspace.IgnoreFile || strings.HasSuffix(name, "/"+workspace.IgnoreFile)
+}
+
+// presentRules reads the ignore files, also those that are themselves left out.
+func presentRules(w workspace.Workspace, listed listing) map[string]string {
+	present := map[string]string{}
+	read := func(name string) {
+		if isIgnoreFile(name) {
+			data, _ := disk.ReadOptional(w.File(name)) // the walk has reported one that cannot be read
+			present[name] = text.Decode(data)
+		}
+	}
+	for i := range listed.Files {
+		read(listed.Files[i].Path)
+	}
+	for _, omission := range listed.Ignored {
+		read(omission.Path)
+	}
+	return present
+}
+
+// changedRules returns the saved content of each ignore file that may have changed.
+func changedRules(source Source, listed listing) map[string]string {
+	saved := map[string]string{}
 	for _, file := range listed.base.Files {
-		if !strings.HasSuffix(file.Path, workspace.IgnoreFile) || path.Base(file.Path) != workspace.IgnoreFile {
+		if !isIgnoreFile(file.Path) || !file.IsFile() || file.Unwritten {
 			continue
 		}
 		if stat, err := disk.Lstat(source.Workspace.File(file.Path)); err == nil && stat.Same(file.Stat) {
 			continue
 		}
-		if data, err := source.Repo.Blob(file.Hash); err == nil && file.IsFile() && !file.Unwritten { // damage shows in the commit
-			earlier[file.Path] = string(data)
+		if data, err := source.Repo.Blob(file.Hash); err == nil { // damage shows in the commit
+			saved[file.Path] = text.Decode(data)
 		}
 	}
-	return earlier
+	return saved
 }
 
 // leaveOut moves the unsaved files that lost rules kept out from the listing to the snapshot. It returns

@@ -29,8 +29,8 @@ type Snapshot struct {
 	Pointers     []string // files that are only an LFS pointer
 	Filtered     []string // files that git stored through a filter such as git-crypt
 
-	// Rules has the ignore files that no commit has, for the next snapshot's Source.
-	Rules map[string]string
+	// Rules is for the next snapshot's Source.
+	Rules workspace.RuleMemory
 	// IndexBehind is set if writing the index would spare the next run some reading.
 	IndexBehind bool
 	Notes       report.Notes

@@ -22,8 +22,8 @@ type Source struct {
 	Walk      workspace.WalkOptions
 	Scanner   *secrets.Scanner // nil where nothing leaves in the clear
 	MaxSize   int64
-	Behind    gitops.Files      // the files that another machine's changes have yet to be merged into
-	Rules     map[string]string // the last snapshot's
+	Behind    gitops.Files         // the files that another machine's changes have yet to be merged into
+	Rules     workspace.RuleMemory // the last snapshot's
 	Progress  gitops.Progress
 }
 

@@ -2,7 +2,9 @@ package snapshot
 
 import (
 	"errors"
+	"slices"
 	"strings"
+	"sync"
 
 	"openclaw-ws/openclaw/gitops"
 	"openclaw-ws/openclaw/internal/text"
@@ -43,3 +45,14 @@ func StoredText(repo *gitops.Repo, version gitops.Version) (Text, error) {
 	}
 	return TextOf(repo.Blob(version.Hash))
 }
+
+// blanks are what emptying a file leaves, with a shell's `echo >` or PowerShell's too.
+var blanks = sync.OnceValue(func() (hashes []gitops.Hash) {
+	for _, content := range []string{"", "\n", "\r\n", " \n", " \r\n", "\ufeff", "\ufeff\r\n", "\xff\xfe", "\xff\xfe\r\x00\n\x00"} {
+		hashes = append(hashes, gitops.HashBlob([]byte(content)))
+	}
+	return hashes
+})
+
+// IsBlank reports whether content is empty, or just a line ending.
+func IsBlank(content gitops.Hash) bool { return slices.Contains(blanks(), content) }

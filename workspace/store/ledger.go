@@ -5,14 +5,14 @@ import (
 
 	"openclaw-ws/openclaw/internal/disk"
 	"openclaw-ws/openclaw/internal/fault"
+	"openclaw-ws/openclaw/workspace"
 )
 
 const ledgerFile = "openclaw/ledger.json"
 
 // Ledger is what this machine must remember that no commit can tell. Unlike the journal, it is written durably.
 type Ledger struct {
-	// Rules has the ignore files that are themselves ignored, so that their loss is noticed too.
-	Rules map[string]string `json:"rules,omitempty"`
+	Rules workspace.RuleMemory `json:"rules,omitzero"`
 	// Moved lists the values that were moved from a file to the keyring.
 	Moved []Moved `json:"moved,omitempty"`
 
