@@ -32,13 +32,41 @@ linters:
         leaves:
           files: ["**/gitops/**", "**/secrets/**", "**/scheduler/**"]
           deny:
-            - {pkg: openclaw-ws/openclaw/workspace, desc: only workspace/backup combines the packages}
+            - {pkg: openclaw-ws/openclaw/workspace, desc: only the packages under workspace combine the others}
             - {pkg: openclaw-ws/openclaw/cmd, desc: nothing imports cmd}
-        workspace:
-          files: ["**/workspace/**", "!**/workspace/backup/**"]
+        # The layers under workspace, as docs/architecture.md draws them. None imports one above it.
+        files:
+          files: ["**/workspace/*.go", "**/workspace/{transcript,config,archive,sandbox}/**"]
           deny:
-            - {pkg: openclaw-ws/openclaw/gitops, desc: only workspace/backup combines the packages}
-            - {pkg: openclaw-ws/openclaw/secrets, desc: only workspace/backup combines the packages}
+            - {pkg: openclaw-ws/openclaw/gitops, desc: a workspace's files know nothing of git objects}
+            - {pkg: openclaw-ws/openclaw/secrets, desc: a workspace's files know nothing of the scanner}
+        pure:
+          files: ["**/workspace/{guard,merge}/**", "!$test"]
+          list-mode: lax
+          deny:
+            - {pkg: os, desc: the guard and the merge only compute}
+            - {pkg: openclaw-ws/openclaw/internal/disk, desc: the guard and the merge only compute}
+            - {pkg: openclaw-ws/openclaw/workspace/store, desc: the guard and the merge only compute}
+            - {pkg: openclaw-ws/openclaw/workspace/machine, desc: the guard and the merge only compute}
+        state:
+          files: ["**/workspace/{report,store,snapshot,vault,machine}/**"]
+          deny:
+            - {pkg: openclaw-ws/openclaw/workspace/audit, desc: state comes below the steps}
+            - {pkg: openclaw-ws/openclaw/workspace/coverage, desc: state comes below the steps}
+            - {pkg: openclaw-ws/openclaw/workspace/guard, desc: state comes below the steps}
+            - {pkg: openclaw-ws/openclaw/workspace/merge, desc: state comes below the steps}
+            - {pkg: openclaw-ws/openclaw/workspace/replica, desc: state comes below the steps}
+            - {pkg: openclaw-ws/openclaw/workspace/restore, desc: state comes below the steps}
+        steps:
+          files: ["**/workspace/**", "!**/workspace/{backup,recovery,choice,enrol}/**"]
+          deny:
+            - {pkg: openclaw-ws/openclaw/workspace/backup, desc: steps come below the jobs}
+            - {pkg: openclaw-ws/openclaw/workspace/recovery, desc: steps come below the jobs}
+            - {pkg: openclaw-ws/openclaw/workspace/choice, desc: steps come below the jobs}
+            - {pkg: openclaw-ws/openclaw/workspace/enrol, desc: steps come below the jobs}
+        backup:
+          files: ["**/workspace/backup/**"]
+          deny: [{pkg: openclaw-ws/openclaw/workspace/restore, desc: a backup writes no file of the user's}]
     forbidigo:
       forbid:
         - {pattern: '^(fmt\.Print.*|os\.(Stdout|Stderr|Getenv|LookupEnv|Environ))$', msg: only cmd prints or reads the environment}

@@ -11,7 +11,10 @@ import (
 func become(program string, args, env []string) error {
 	signal.Ignore(os.Interrupt) // the console sends it to the child too
 	child := exec.Command(program, args...)
-	child.Env, child.Stdin, child.Stdout, child.Stderr = env, os.Stdin, os.Stdout, os.Stderr
+	child.Env = env
+	child.Stdin = os.Stdin
+	child.Stdout = os.Stdout
+	child.Stderr = os.Stderr
 	err := child.Run()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		return exitCode(exit.ExitCode())

@@ -72,7 +72,8 @@ func maskSettings(key, value string) string {
 		return `"[secret]"`
 	}
 	value = regexp.MustCompile(credential+`": "(\\.|[^"\\])+"`).ReplaceAllString(value, `$1": "[secret]"`)
-	if value = secrets.Mask("config.json", value); !json.Valid([]byte(value)) {
+	value = secrets.Mask("config.json", value)
+	if !json.Valid([]byte(value)) {
 		return `"[secret]"`
 	}
 	return value

@@ -38,9 +38,11 @@ func (a memoryCommands) memoryCommand() *cobra.Command {
 
 func (a memoryCommands) runRemember(ctx context.Context, w workspace.Workspace, args []string) error {
 	entry := strings.Join(args, " ")
-	if entry == "-" || entry == "" && !a.machine.Host.Interactive {
+	isPiped := entry == "" && !a.machine.Host.Interactive
+	if entry == "-" || isPiped {
 		data, err := io.ReadAll(io.LimitReader(os.Stdin, disk.MaxSettingsSize+1))
-		if entry = text.Decode(data); err != nil || len(data) > disk.MaxSettingsSize {
+		entry = text.Decode(data)
+		if err != nil || len(data) > disk.MaxSettingsSize {
 			return cmp.Or(err, fault.Errorf("the text is over the limit of %d MiB", disk.MaxSettingsSize>>20).Fix("save it as a file instead"))
 		}
 	}
@@ -75,7 +77,8 @@ func (a memoryCommands) runShowNotes(_ context.Context, w workspace.Workspace, a
 	if err != nil {
 		return err
 	}
-	if a.ui.Emit(notesDocument{notes}); len(notes) == 0 {
+	a.ui.Emit(notesDocument{notes})
+	if len(notes) == 0 {
 		a.ui.Notice("there is no note for "+day.Format("2006-01-02"), "`openclaw ws memory list` shows the days")
 	}
 	for _, note := range notes {

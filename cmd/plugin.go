@@ -31,7 +31,9 @@ func (a pluginCommands) pluginCommand() *cobra.Command {
 func (a pluginCommands) runPlugin(_ context.Context, args []string) error {
 	dir, names := host.Expand(a.machine.Host.Home, args[0]), []string{"package.json", "openclaw.plugin.json", "index.js"}
 	for _, name := range names {
-		if old, err := disk.ReadOptional(filepath.Join(dir, name)); err != nil || old != nil && !strings.Contains(string(old), `"openclaw-ws"`) {
+		old, err := disk.ReadOptional(filepath.Join(dir, name))
+		isForeign := old != nil && !strings.Contains(string(old), `"openclaw-ws"`)
+		if err != nil || isForeign {
 			return fault.Errorf("%s already has a %s of its own", dir, name).Fix("name a new folder")
 		}
 	}

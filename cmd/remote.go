@@ -73,7 +73,8 @@ func (a remoteCommands) runRemoteSet(ctx context.Context, w workspace.Workspace,
 	var results []*report.Result
 	for _, w := range targets {
 		r := choice.SetRemote(ctx, a.machine, w, address, allowPublic)
-		if results = append(results, r); r.Error == nil {
+		results = append(results, r)
+		if r.Error == nil {
 			a.ui.Done(r.Agent + ": the next backup goes to " + r.Remote)
 		}
 		a.print.problems(r)
@@ -109,7 +110,8 @@ func (a remoteCommands) runLogin(w workspace.Workspace, url, user string) error 
 		return err
 	}
 	token, err := a.prompt.readSecret("Token for " + address.Origin() + ": ")
-	if token = strings.TrimSpace(token); err != nil {
+	token = strings.TrimSpace(token)
+	if err != nil {
 		return err
 	} else if strings.ContainsAny(token, "\r\n") {
 		return misuse(fault.Errorf("the token has several lines").Fix("give the token alone"))
@@ -136,7 +138,8 @@ func (a remoteCommands) runLogout(_ context.Context, w workspace.Workspace, args
 	if err != nil {
 		return err
 	}
-	if a.ui.Emit(loginDocument{Origin: address.Origin()}); had {
+	a.ui.Emit(loginDocument{Origin: address.Origin()})
+	if had {
 		a.ui.Done("forgot the token for " + address.Origin())
 	} else {
 		a.ui.Text("no token was saved for " + address.Origin())

@@ -39,7 +39,7 @@ scanned whole, ignored files too. The exit code is 3 if anything is found. No se
 
 func (a scanCommands) scan(ctx context.Context, w workspace.Workspace, paths []string, o scanOptions) (*audit.Scan, error) {
 	switch {
-	case o.staged && o.history || (o.staged || o.history) && len(paths) > 0:
+	case o.staged && o.history, len(paths) > 0 && (o.staged || o.history):
 		return nil, misuse(errors.New("give only one of PATH, --staged and --history"))
 	case o.staged:
 		return audit.Staged(ctx, a.machine, w, a.machine.Host.Getenv("GIT_INDEX_FILE"))

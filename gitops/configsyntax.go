@@ -49,7 +49,8 @@ func parseHeader(source string, i int) (section, subsection string, next int, ok
 		return "", "", 0, false
 	}
 	section = strings.ToLower(strings.TrimSpace(source[i : i+n]))
-	if i += n; source[i] == ']' {
+	i += n
+	if source[i] == ']' {
 		section, subsection, _ = strings.Cut(section, ".")
 		return section, subsection, i + 1, true
 	}

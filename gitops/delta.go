@@ -30,7 +30,8 @@ type spool struct {
 }
 
 func (s *spool) sink(kind plumbing.ObjectType, size int64) (_ io.Writer, err error) {
-	if s.kind, s.size = kind, size; size <= maxInMemory {
+	s.kind, s.size = kind, size
+	if size <= maxInMemory {
 		return s.collector.sink(kind, size)
 	}
 	s.file, err = os.CreateTemp("", "openclaw-object-*")
@@ -80,8 +81,11 @@ func (c *objectCache) get(p *pack, offset int64) (*spool, bool) {
 func (c *objectCache) put(p *pack, offset int64, object *spool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.used += object.size + 200; c.newer == nil || c.used > cacheSize {
-		c.newer, c.older, c.used = map[location]*spool{}, c.newer, object.size
+	c.used += object.size + 200
+	if c.newer == nil || c.used > cacheSize {
+		c.older = c.newer
+		c.newer = map[location]*spool{}
+		c.used = object.size
 	}
 	c.newer[location{pack: p, offset: offset}] = object
 }
@@ -168,7 +172,8 @@ func readCopy(r io.ByteReader, op byte) (offset, size uint64, err error) {
 			operands |= uint64(b) << (8 * i)
 		}
 	}
-	if offset, size = operands&(1<<32-1), operands>>32; size == 0 {
+	offset, size = operands&(1<<32-1), operands>>32
+	if size == 0 {
 		size = 1 << 16
 	}
 	return offset, size, nil

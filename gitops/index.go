@@ -36,7 +36,9 @@ func decodeIndex(data []byte) (Files, error) {
 	}
 	body, recorded := data[:len(data)-hashSize], Hash(data[len(data)-hashSize:])
 	version, count := be.Uint32(body[4:]), int(be.Uint32(body[8:]))
-	if version < 2 || version > 4 || count > len(body)/indexEntrySize || !recorded.IsZero() && sha1.Sum(body) != recorded {
+	isKnown := version >= 2 && version <= 4
+	isIntact := recorded.IsZero() || sha1.Sum(body) == recorded // git may leave the checksum out
+	if !isKnown || !isIntact || count > len(body)/indexEntrySize {
 		return nil, errBadIndex
 	}
 	// Paths are views of data, which nobody writes to again.
@@ -57,7 +59,8 @@ func decodeIndex(data []byte) (Files, error) {
 			},
 		}
 		flags, extended := be.Uint16(entry[60:]), uint16(0)
-		if at += indexEntrySize; flags&flagExtended != 0 {
+		at += indexEntrySize
+		if flags&flagExtended != 0 {
 			extended, at = be.Uint16(entry[62:]), at+2
 		}
 		if flags&flagStage != 0 {
@@ -67,10 +70,12 @@ func decodeIndex(data []byte) (Files, error) {
 		if file.Path, at, ok = decodePath(paths, at, version, previous); !ok || file.Path <= previous {
 			return nil, errBadIndex
 		}
-		if previous = file.Path; version < 4 {
+		previous = file.Path
+		if version < 4 {
 			at = start + (at-start+7)&^7
 		}
-		if file.Unwritten = extended&flagSkipWorktree != 0; extended&flagIntentToAdd == 0 {
+		file.Unwritten = extended&flagSkipWorktree != 0
+		if extended&flagIntentToAdd == 0 {
 			files = append(files, file)
 		}
 	}

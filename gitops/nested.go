@@ -27,7 +27,8 @@ func DirOf(dir string) string {
 	if !isPointer {
 		return gitDir
 	}
-	if target = strings.TrimSpace(target); filepath.IsAbs(target) {
+	target = strings.TrimSpace(target)
+	if filepath.IsAbs(target) {
 		return target
 	}
 	return filepath.Join(dir, target)

@@ -52,7 +52,8 @@ type packed struct {
 func (p *pack) open() error {
 	p.opening.Do(func() {
 		index, err := os.ReadFile(p.stem + ".idx")
-		if p.err = err; err != nil {
+		p.err = err
+		if err != nil {
 			return
 		}
 		if len(index) < indexNamesAt+2*hashSize || string(index[:8]) != "\xfftOc\x00\x00\x00\x02" {
@@ -64,7 +65,8 @@ func (p *pack) open() error {
 			p.err = errBadPack
 			return
 		}
-		if p.file, p.err = os.Open(p.stem + ".pack"); p.err == nil {
+		p.file, p.err = os.Open(p.stem + ".pack")
+		if p.err == nil {
 			p.index, p.count = index, count
 		}
 	})
@@ -150,7 +152,8 @@ func readEntryHeader(r *bufio.Reader, offset int64) (header entryHeader, err err
 	switch header.kind {
 	case plumbing.OFSDeltaObject:
 		distance, err := gitbinary.ReadVariableWidthInt(r)
-		if header.baseOffset = offset - distance; err != nil || distance <= 0 || header.baseOffset < packHeaderSize {
+		header.baseOffset = offset - distance
+		if err != nil || distance <= 0 || header.baseOffset < packHeaderSize {
 			return header, errBadPack
 		}
 	case plumbing.REFDeltaObject:

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"path"
 	"strings"
+	"unicode"
 
 	"openclaw-ws/openclaw/internal/fault"
 )
@@ -29,12 +30,15 @@ func CheckPath(name string, mode Mode) error {
 
 // isAlias reports whether NTFS or HFS+ would read name as long.
 func isAlias(name, long, short string) bool {
-	if name == "" || name[0] != '.' && name[0]|0x20 != 'g' && name[0] < 0x80 {
+	if name == "" {
+		return false
+	}
+	if mayBe := name[0] == '.' || name[0]|0x20 == 'g' || name[0] >= 0x80; !mayBe {
 		return false
 	}
 	name, _, _ = strings.Cut(name, ":")
 	name = strings.Map(func(r rune) rune {
-		if r >= 0x200c && r <= 0x200f || r >= 0x202a && r <= 0x202e || r >= 0x206a && r <= 0x206f || r == 0xfeff {
+		if unicode.Is(ignoredByHFS, r) {
 			return -1
 		}
 		return r
@@ -66,3 +70,7 @@ func (f Files) CheckSafe() error {
 	}
 	return nil
 }
+
+var ignoredByHFS = &unicode.RangeTable{R16: []unicode.Range16{
+	{Lo: 0x200c, Hi: 0x200f, Stride: 1}, {Lo: 0x202a, Hi: 0x202e, Stride: 1}, {Lo: 0x206a, Hi: 0x206f, Stride: 1}, {Lo: 0xfeff, Hi: 0xfeff, Stride: 1},
+}}

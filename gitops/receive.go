@@ -87,7 +87,8 @@ func (p *pack) nameObjects(progress Progress) ([]packed, error) {
 		if _, err := io.CopyBuffer(crc, io.NewSectionReader(p.file, entry.offset, position()-entry.offset), in.scratch[:]); err != nil {
 			return nil, err
 		}
-		if entry.crc = crc.Sum32(); header.kind.IsDelta() {
+		entry.crc = crc.Sum32()
+		if header.kind.IsDelta() {
 			deltas = append(deltas, i)
 		} else {
 			entry.hash = sum(hasher)

@@ -158,7 +158,9 @@ func (f Files) Apply(changes []Change) Files {
 func buildTrees(files Files, prefix int, buffer *[]byte, emit func(Hash, []byte) error) (Hash, error) {
 	start := len(*buffer)
 	for len(files) > 0 {
-		name, version, taken := files[0].Path[prefix:], files[0].Version, 1
+		name := files[0].Path[prefix:]
+		version := files[0].Version
+		taken := 1
 		if slash := strings.IndexByte(name, '/'); slash >= 0 {
 			dir := files[0].Path[:prefix+slash+1]
 			taken = sort.Search(len(files), func(i int) bool { return !strings.HasPrefix(files[i].Path, dir) })

@@ -92,7 +92,9 @@ func (r *Repo) readTree(hash Hash) ([]byte, error) {
 	}
 	data, err := r.readAs(plumbing.TreeObject, hash)
 	if slot := &recent.slots[recent.next]; err == nil {
-		slot.hash, slot.data, recent.next = hash, data, (recent.next+1)%len(recent.slots)
+		slot.hash = hash
+		slot.data = data
+		recent.next = (recent.next + 1) % len(recent.slots)
 	}
 	return data, err
 }

@@ -89,7 +89,9 @@ func run(ctx context.Context, env []string, stdin []byte, argv ...string) (strin
 	ctx, cancel := context.WithTimeout(ctx, alertPatience)
 	defer cancel()
 	command := exec.CommandContext(ctx, argv[0], argv[1:]...)
-	command.Env, command.Stdin, command.WaitDelay = env, bytes.NewReader(stdin), time.Second
+	command.Env = env
+	command.Stdin = bytes.NewReader(stdin)
+	command.WaitDelay = time.Second
 	out, err := command.CombinedOutput()
 	if err != nil {
 		return "", fmt.Errorf("%s: %w: %s", argv[0], err, bytes.TrimSpace(out))

@@ -246,7 +246,9 @@ func (d *Daemon) finish(ctx context.Context, name string, err error) {
 func (d *Daemon) alert(ctx context.Context, name string, err error) {
 	event := Event{Event: "recovered", Task: name, Message: "backups work again", Time: d.now()}
 	if problem := fault.Describe(err); problem != nil {
-		event.Event, event.Message, event.Remedy = "problem", problem.Message, problem.Remedy
+		event.Event = "problem"
+		event.Message = problem.Message
+		event.Remedy = problem.Remedy
 	}
 	if err := d.Alert(ctx, event); err != nil {
 		d.Log.Warn("cannot alert", "error", err)

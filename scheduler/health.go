@@ -37,7 +37,8 @@ func Check(dir string, now time.Time) Health {
 	installed, _ := disk.ReadJSON[record](recordPath(dir)) // unreadable is as good as absent
 	saved, _ := disk.ReadJSON[state](statePath(dir))
 	h := Health{Enabled: installed.Spec != "", Running: isRunning(dir), Sync: installed.Sync, NextRuns: []time.Time{}}
-	if h.Spec = cmp.Or(installed.Spec, saved.Spec); h.Running {
+	h.Spec = cmp.Or(installed.Spec, saved.Spec)
+	if h.Running {
 		h.Spec = cmp.Or(saved.Spec, h.Spec)
 	}
 	spec, err := ParseSpec(h.Spec)
@@ -57,7 +58,8 @@ func Check(dir string, now time.Time) Health {
 			overdue = due
 		}
 	}
-	if h.NextRuns = spec.Upcoming(now); spec.every > 0 && h.LastRun != nil && spec.Next(*h.LastRun).After(now) {
+	h.NextRuns = spec.Upcoming(now)
+	if spec.every > 0 && h.LastRun != nil && spec.Next(*h.LastRun).After(now) {
 		h.NextRuns = spec.Upcoming(*h.LastRun)
 	}
 	h.Problem = h.judge(installed, saved, overdue)

@@ -129,7 +129,8 @@ func InCrontab(ctx context.Context, h host.Host, dir string) bool {
 	relative, underHome := host.Within(h.Home, dir)
 	for line := range strings.Lines(table) {
 		line = strings.TrimSpace(line) + " "
-		if !strings.HasPrefix(line, "#") && strings.Contains(line, "git ") && (strings.Contains(line, dir) || underHome && strings.Contains(line, relative)) {
+		namesFolder := strings.Contains(line, dir) || (underHome && strings.Contains(line, relative))
+		if !strings.HasPrefix(line, "#") && strings.Contains(line, "git ") && namesFolder {
 			return true
 		}
 	}

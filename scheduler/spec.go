@@ -85,7 +85,9 @@ func withoutSeven(weekdays string) string {
 	parts := strings.Split(weekdays, ",")
 	for i, part := range parts {
 		span, stepText, _ := strings.Cut(part, "/")
-		first, last, step := 7, 0, 1
+		first := 7
+		last := 0
+		step := 1
 		if span == "7" {
 			last = 7
 		} else {
@@ -128,7 +130,8 @@ func (s Spec) Next(t time.Time) time.Time {
 		return s.cron.Next(t)
 	}
 	for wall := sameClock(t.In(s.zone), time.UTC); ; {
-		if wall = s.cron.Next(wall); wall.IsZero() {
+		wall = s.cron.Next(wall)
+		if wall.IsZero() {
 			return t.AddDate(5, 0, 0) // as far as the cron library looks
 		}
 		next := sameClock(wall, s.zone)

@@ -10,13 +10,14 @@ import (
 // The network has no say in these, so no word elsewhere can talk it out of one, nor can training it again lose one.
 func (s *search) isPlainlyAssigned(value span, d *description) bool {
 	label, v := cmp.Or(assignedLabel(d.before), predicatedLabel(d.after)), s.text[value.start:value.end]
-	if label == plainRole || isFiller(v) || s.kind == codeFile && !s.isLiteral(value) {
+	isNameInCode := s.kind == codeFile && label != plainRole && !s.isLiteral(value)
+	if label == plainRole || isNameInCode || isFiller(v) {
 		return false
 	}
 	if isPGPName := (len(v) == 16 || len(v) == 40) && isHex(v) && strings.ToUpper(v) == v; isPGPName && label != passwordRole {
 		return false
 	}
-	if len(v) >= 14 && isScrambled(v) || isGenerated(v) {
+	if isGenerated(v) || (len(v) >= 14 && isScrambled(v)) {
 		return true
 	}
 	rest := s.text[value.end:min(len(s.text), value.end+2)]
@@ -28,9 +29,11 @@ func (s *search) isPlainlyAssigned(value span, d *description) bool {
 		return len(v) >= 6 && (!isDate(v) || v < "2020") && endsClause(s.text[value.end:])
 	case wordsFamily:
 		assigned := termAt(d.before, len(d.before)-1).role == assignmentRole && termAt(d.after, 0).role == newlineRole
-		return isChain(v) || assigned && s.kind != codeFile && isNoun(v)
+		isLoneNoun := assigned && s.kind != codeFile && isNoun(v)
+		return isLoneNoun || isChain(v)
 	}
-	return (strength(v) >= 2 || isMarkedWord(v) && !isReference(v)) && isAlnum(v[0]) && !strings.Contains(v, ":") && !isLocation(v)
+	isMadeUp := strength(v) >= 2 || (isMarkedWord(v) && !isReference(v))
+	return isMadeUp && isAlnum(v[0]) && !strings.Contains(v, ":") && !isLocation(v)
 }
 
 // isGenerated matches a token, even one whose letters happen to be pronounceable, but not a name that only ends in a few random ones.
@@ -39,7 +42,9 @@ func isGenerated(v string) bool {
 		return false
 	}
 	if alnumChars.holds(v) {
-		return isToken(v) || strings.Count(strings.Map(lettersOnly, v), " ") >= 3 && len(splitWords(v)) >= 3 && !isMixedCase(v)
+		hasManyDigits := strings.Count(strings.Map(lettersOnly, v), " ") >= 3
+		isChoppedByDigits := hasManyDigits && len(splitWords(v)) >= 3 && !isMixedCase(v)
+		return isChoppedByDigits || isToken(v)
 	}
 	return isToken(v) && (isRandom(v[len(v)/2:]) || isRandom(v[:len(v)/2]))
 }
@@ -60,7 +65,8 @@ func isNoun(v string) bool {
 // isLiteral reports whether a value in code is quoted or in a comment, and so is no name.
 func (s *search) isLiteral(value span) bool {
 	lead := s.text[lineStart(s.text, value.start):value.start]
-	return lead != "" && isQuote(lead[len(lead)-1]) || strings.Contains(lead, "# ") || strings.Contains(lead, "// ")
+	isQuoted := lead != "" && isQuote(lead[len(lead)-1])
+	return isQuoted || strings.Contains(lead, "# ") || strings.Contains(lead, "// ")
 }
 
 func (t term) isOneOf(words ...string) bool {
@@ -80,7 +86,7 @@ func assignedLabel(terms []term) role {
 		return plainRole
 	}
 	switch {
-	case label.isOneOf("passwords") || label.isOneOf("pass") && joint.hash != '=':
+	case label.isOneOf("passwords"), label.isOneOf("pass") && joint.hash != '=':
 	case label.role == passwordRole:
 		return passwordRole
 	case label.isOneOf("secret", "恢复码") && !qualifier.isOneOf("existing"): // unlike a token or a key, a page's or a session's is no id
@@ -88,7 +94,7 @@ func assignedLabel(terms []term) role {
 	case makesIdentifier(qualifier):
 	case label.role == secretRole:
 		return secretRole
-	case label.isOneOf("key") && (label.joined && label.capitals || roles(secretQualifierRole, secretRole).has(qualifier.role) || qualifier.isOneOf("my", "your")):
+	case label.isOneOf("key") && makesKeySecret(label, qualifier):
 		return secretRole
 	}
 	return plainRole
@@ -96,7 +102,8 @@ func assignedLabel(terms []term) role {
 
 // makesIdentifier matches the words after which a token or a key is no credential. Those of a cluster, a channel or a project are.
 func makesIdentifier(qualifier term) bool {
-	return qualifier.role == plainQualifierRole && !qualifier.isOneOf("project") || qualifier.isOneOf(
+	isPlain := qualifier.role == plainQualifierRole && !qualifier.isOneOf("project")
+	return isPlain || qualifier.isOneOf(
 		"page", "doc", "document", "file", "image", "message", "event", "job", "build", "trace", "request", "issue",
 		"contract", "mint", "hash", "index", "host", "input", "max", "文档")
 }
@@ -128,7 +135,9 @@ func predicatedLabel(terms []term) role {
 		at++
 	}
 	label, next := termAt(terms, at), termAt(terms, at+1)
-	if termAt(terms, 0).isOneOf("is", "是", "就是") && label.role == passwordRole && !label.isOneOf("pass") && (!next.isWord() || next.isOneOf("for")) {
+	namesPassword := label.role == passwordRole && !label.isOneOf("pass")
+	endsThere := !next.isWord() || next.isOneOf("for")
+	if namesPassword && endsThere && termAt(terms, 0).isOneOf("is", "是", "就是") {
 		return passwordRole
 	}
 	return plainRole
@@ -173,4 +182,10 @@ func isNameOfSomethingElse(terms []term, at int) bool {
 		}
 	}
 	return false
+}
+
+// makesKeySecret reports whether a key is a credential: as the end of a name in capitals, or by the word before it.
+func makesKeySecret(key, qualifier term) bool {
+	endsConstant := key.joined && key.capitals
+	return endsConstant || roles(secretQualifierRole, secretRole).has(qualifier.role) || qualifier.isOneOf("my", "your")
 }

@@ -10,15 +10,15 @@ import (
 // span is a range of a document.
 type span struct{ start, end int }
 
-// company is what the labels near a word allow it to be. It only keeps the candidates few: the network decides.
-type company uint8
+// suspicion is how strongly the labels near a word suggest a secret, and so which words are candidates. The network decides.
+type suspicion uint8
 
 const (
-	noLabel       company = iota // generated, or plainly made up as a password
-	someLabel                    // the same, less strictly
-	closeLabel                   // anything that mixes letters with digits or symbols
-	nearPassword                 // anything but ordinary words
-	afterPassword                // anything
+	noLabel       suspicion = iota // generated, or plainly made up as a password
+	someLabel                      // the same, less strictly
+	closeLabel                     // anything that mixes letters with digits or symbols
+	nearPassword                   // anything but ordinary words
+	afterPassword                  // anything
 )
 
 // How far a label reaches, in bytes.
@@ -29,8 +29,8 @@ const (
 	reachPlain  = 64
 )
 
-// company returns that of a word close to such a label.
-func (r role) company() company {
+// suspicion returns that of a word close to such a label.
+func (r role) suspicion() suspicion {
 	if r <= pinRole {
 		return nearPassword
 	}
@@ -43,13 +43,14 @@ func (s *search) labelsBefore(at int) int {
 	return n
 }
 
-// companyOf returns the company of a word.
-func (s *search) companyOf(word span) company {
+// suspicionOf returns how suspicious the labels around a word make it.
+func (s *search) suspicionOf(word span) suspicion {
 	next := s.labelsBefore(word.end)
 	with := noLabel
 	if next < len(s.labels) && s.labels[next].start-word.end < reachBefore {
-		if with = someLabel; s.labels[next].start-word.end < reachPlain {
-			with = s.labels[next].role.company()
+		with = someLabel
+		if s.labels[next].start-word.end < reachPlain {
+			with = s.labels[next].role.suspicion()
 		}
 	}
 	const enough = 16 // keeps a text of nothing but labels linear
@@ -60,7 +61,7 @@ func (s *search) companyOf(word span) company {
 		case l.role == passwordRole && distance < reachPlain:
 			return afterPassword
 		case l.role == passwordRole || distance < reachClose:
-			with = max(with, l.role.company())
+			with = max(with, l.role.suspicion())
 		default:
 			with = max(with, someLabel)
 		}
@@ -73,13 +74,14 @@ func (s *search) companyOf(word span) company {
 func (s *search) gatherCandidates(longRuns []span) {
 	for at, floor := nextDigit(s.text, 0), 0; at < len(s.text); at = nextDigit(s.text, floor) {
 		word := s.rawWordAround(floor, at)
-		if floor = word.end; word.end-word.start >= 4 && !inBlob(s.text, word) {
+		floor = word.end
+		if word.end-word.start >= 4 && !inBlob(s.text, word) {
 			s.proposeWithDigits(word)
 		}
 	}
 	read := 0
 	for _, run := range longRuns {
-		if with := s.companyOf(run); run.start >= read && with != noLabel && isRandom(s.text[run.start:run.end]) && !inBlob(s.text, run) {
+		if with := s.suspicionOf(run); run.start >= read && with != noLabel && isRandom(s.text[run.start:run.end]) && !inBlob(s.text, run) {
 			word := s.rawWordAround(max(read, run.start-reachPlain), run.start)
 			s.proposeWord(word, with)
 			read = word.end
@@ -95,7 +97,7 @@ func (s *search) proposeByLabels() {
 	var around, after, grouped int
 	for _, l := range s.labels {
 		switch {
-		case l.role == cueRole || l.role != passwordRole && !s.introduces(l) || inBlob(s.text, span{l.start, l.end}):
+		case l.role == cueRole, l.role != passwordRole && !s.introduces(l), inBlob(s.text, span{l.start, l.end}):
 			continue
 		case l.role == passwordRole:
 			around = s.proposeAround(l, around)
@@ -111,24 +113,30 @@ func (s *search) proposeByLabels() {
 
 func (s *search) proposeWithDigits(word span) {
 	// Most words with a digit are numbers, times and versions.
-	letters, digits, run := 0, 0, 0
+	var letters, digits, run int
 	for _, c := range []byte(s.text[word.start:word.end]) {
-		if run++; !isDigit(c) {
+		run++
+		if !isDigit(c) {
 			run = 0
 		}
-		if digits = max(digits, run); isLetter(c) {
+		digits = max(digits, run)
+		if isLetter(c) {
 			letters++
 		}
 	}
 	if letters == 0 && digits < 4 && word.end-word.start < 8 {
 		return
 	}
-	with := s.companyOf(word)
+	with := s.suspicionOf(word)
 	unquotedCode := s.kind == codeFile && (word.start == 0 || !isQuote(s.text[word.start-1]))
+	length := word.end - word.start
+	isTooPlain := letters < 2 || length < 7
+	isUnlikelyNumber := letters == 0 && (digits < 6 || s.kind != noteFile)
+	isShortName := unquotedCode && length < 16
 	switch {
-	case with == noLabel && (letters < 2 || word.end-word.start < 7 || unquotedCode || s.depth > 0):
-	case with < closeLabel && word.end-word.start < 20 && amidNoise(s.text, word):
-	case with == someLabel && (letters == 0 && (digits < 6 || s.kind != noteFile) || unquotedCode && word.end-word.start < 16):
+	case with == noLabel && (isTooPlain || unquotedCode || s.depth > 0):
+	case with < closeLabel && length < 20 && amidNoise(s.text, word):
+	case with == someLabel && (isUnlikelyNumber || isShortName):
 	default:
 		s.proposeWord(word, with)
 	}
@@ -137,7 +145,7 @@ func (s *search) proposeWithDigits(word span) {
 // amidNoise reports whether a word has control bytes near it, as those that turn up by chance in a photo do.
 func amidNoise(text string, word span) bool {
 	around := text[max(0, word.start-24):min(len(text), word.end+24)]
-	return !consistsOf(around, func(c byte) bool { return c >= ' ' || c == '\n' || c == '\t' || c == '\r' || c == '\x1b' })
+	return !consistsOf(around, func(c byte) bool { return c >= ' ' || isLayout(rune(c)) || c == '\x1b' })
 }
 
 // proposeAround offers the words and phrases around a password's label, beyond read. It returns how far it read.
@@ -152,7 +160,9 @@ func (s *search) proposeAround(l label, read int) int {
 		}
 		word := s.rawWordAround(at, at)
 		with := nearPassword
-		if word.end >= l.end && word.start-l.end < reachPlain || word.end < l.start && word.end-word.start >= 14 {
+		comesSoonAfter := word.end >= l.end && word.start-l.end < reachPlain
+		isLongAndBefore := word.end < l.start && word.end-word.start >= 14
+		if comesSoonAfter || isLongAndBefore {
 			with = afterPassword
 			s.proposePhrase(word.start)
 		}
@@ -166,8 +176,9 @@ func (s *search) proposeAround(l label, read int) int {
 func (s *search) introduces(l label) bool {
 	text := s.text[:min(len(s.text), l.end+reachPlain)]
 	rest := text[keyChars.end(text, l.end):]
-	return l.start < l.end && text[l.start] >= utf8.RuneSelf || rest != "" && (rest[0] >= utf8.RuneSelf || strings.IndexByte(`:=("`, rest[0]) >= 0) ||
-		strings.HasPrefix(rest, " = ") || strings.HasPrefix(rest, " is ")
+	isChinese := l.start < l.end && text[l.start] >= utf8.RuneSelf
+	hasMark := rest != "" && (rest[0] >= utf8.RuneSelf || strings.IndexByte(`:=("`, rest[0]) >= 0)
+	return isChinese || hasMark || strings.HasPrefix(rest, " = ") || strings.HasPrefix(rest, " is ")
 }
 
 // proposeAfter offers the next few words on a label's line: enough for a user name and a password. It returns where the first ends.
@@ -178,7 +189,8 @@ func (s *search) proposeAfter(l label) (read int) {
 			if raw := s.text[word.start:word.end]; len(raw) >= 8 && (hasDigitOrSymbol(raw) || !isMadeOfWords(raw)) {
 				s.proposeWord(word, closeLabel)
 			}
-			if at, words = max(at, word.end-1), words+1; words == 1 || word.end-word.start > reachPlain {
+			at, words = max(at, word.end-1), words+1
+			if words == 1 || word.end-word.start > reachPlain {
 				read = word.end
 			}
 		}
@@ -190,7 +202,9 @@ func (s *search) proposeAfter(l label) (read int) {
 func (s *search) proposeGroups(at, until int) int {
 	text := s.text[:min(len(s.text), until+longestPhrase)]
 	for ; at < until && at+19 <= len(text); at++ {
-		if gap := text[at+4]; gap != text[at+9] || gap != text[at+14] || gap != ' ' && gap != '-' || !startsWord(text, at) {
+		gap := text[at+4]
+		hasEvenGaps := isGroupGap(gap) && gap == text[at+9] && gap == text[at+14]
+		if !hasEvenGaps || !startsWord(text, at) {
 			continue
 		}
 		if length := groupedLength(text[at:]); isDrawnGroups(text[at : at+length]) {
@@ -201,14 +215,18 @@ func (s *search) proposeGroups(at, until int) int {
 	return at
 }
 
-// propose keeps a value for judging, if it could be a secret in such company.
-func (s *search) propose(value span, with company) {
+// propose keeps a value for judging, if it could be a secret at that level of suspicion.
+func (s *search) propose(value span, with suspicion) {
 	v, rest := s.text[value.start:value.end], s.text[value.end:]
-	if len(v) < 4 || with < afterPassword && s.isAssignedToID(value.start) || s.isAllowance(value) || !s.suits(value, with) {
+	if len(v) < 4 || (with < afterPassword && s.isAssignedToID(value.start)) {
+		return
+	}
+	if s.isAllowance(value) || !s.suits(value, with) {
 		return
 	}
 	cutShort := strings.HasPrefix(rest, "…") || strings.HasPrefix(rest, "•")
-	if !cutShort && !isMasked(v) && !isReference(v) && !isLocation(v) && !isPublic(v) && (!isDate(v) || with >= nearPassword && isDigits(v)) {
+	mayBeBirthday := with >= nearPassword && isDigits(v)
+	if !cutShort && !isHarmless(v) && (mayBeBirthday || !isDate(v)) {
 		s.candidates = append(s.candidates, value)
 	}
 }
@@ -236,32 +254,37 @@ func (s *search) isAssignedToID(at int) bool {
 
 var idNames = [...]string{"id", "uuid", "sha", "commit", "digest", "checksum", "integrity"}
 
-func (s *search) suits(value span, with company) bool {
+func (s *search) suits(value span, with suspicion) bool {
 	v := s.text[value.start:value.end]
+	isShortAndFar := with < closeLabel && len(v) < 20
 	switch {
-	case !hasDigitOrSymbol(v) && (with < closeLabel && len(v) < 20 || isMadeOfWords(v)):
+	case !hasDigitOrSymbol(v) && (isShortAndFar || isMadeOfWords(v)):
 		return with >= nearPassword && s.wordsSuit(value, with)
 	case with == afterPassword:
 		return true
 	case isName(v):
 		return false
 	case isNumber(v):
-		return with == nearPassword || with > noLabel && len(v) >= 6 && len(v) <= 8 && s.kind == noteFile
+		mayBePIN := len(v) >= 6 && len(v) <= 8 && s.kind == noteFile
+		return with == nearPassword || (with > noLabel && mayBePIN)
 	case with == nearPassword:
 		return len(v) >= 6
 	case with == closeLabel:
-		return len(v) >= 6 && (strength(v) >= 1 || len(v) >= 12 && (isRandom(v) || strings.Contains(v, "%")))
+		return len(v) >= 6 && (strength(v) >= 1 || isLongAndOpaque(v))
 	case with == someLabel:
-		return len(v) >= 6 && (len(v) >= 16 || !isHex(v)) && (isToken(v) || strength(v) >= 2)
+		isShortHash := len(v) < 16 && isHex(v)
+		return len(v) >= 6 && !isShortHash && looksIssued(v)
 	case isHex(strings.TrimPrefix(strings.TrimLeft(v, "$-"), "0x")) || isUUID(v): // with nothing to say otherwise, a hash or an id
 		return len(v) == 32 && s.kind == codeFile
 	}
 	inPath := value.start > 0 && (s.text[value.start-1] == '/' || s.text[value.start-1] == '#')
-	return len(v) >= 7 && (s.kind == noteFile || isMixedCase(v) || s.kind == codeFile && len(v) <= 40) && (len(v) >= 24 || !inPath) && (isToken(v) || strength(v) >= 2)
+	isPathPart := inPath && len(v) < 24
+	fitsFile := s.kind == noteFile || isMixedCase(v) || (s.kind == codeFile && len(v) <= 40)
+	return len(v) >= 7 && fitsFile && !isPathPart && looksIssued(v)
 }
 
 // wordsSuit reports whether ordinary words stand where a password would.
-func (s *search) wordsSuit(value span, with company) bool {
+func (s *search) wordsSuit(value span, with suspicion) bool {
 	v := s.text[value.start:value.end]
 	if len(v) >= 16 && s.kind == noteFile && strings.Count(v, "-") >= 3 {
 		return true // a chain of them
@@ -270,10 +293,14 @@ func (s *search) wordsSuit(value span, with company) bool {
 		return false
 	}
 	// Dots, slashes and underscores join the words of a name, and so do capitals after a small letter.
-	if strings.ContainsAny(v, "./_") || isLower(v[0]) && isMixedCase(v) && !strings.Contains(v, " ") {
+	isCamelCase := isLower(v[0]) && isMixedCase(v) && !strings.Contains(v, " ")
+	if isCamelCase || strings.ContainsAny(v, "./_") {
 		return s.followsLabel(value.start)
 	}
-	return len(v) >= 14 || s.followsLink(value.start) && endsClause(s.text[value.end:])
+	if len(v) >= 14 {
+		return true
+	}
+	return s.followsLink(value.start) && endsClause(s.text[value.end:])
 }
 
 // followsLabel reports whether nothing but a mark or two lies between a password's label and at.
@@ -289,3 +316,11 @@ func endsClause(rest string) bool {
 	rest = strings.TrimLeft(rest[:min(len(rest), 8)], " ")
 	return rest == "" || rest[0] >= utf8.RuneSelf || !isAlnum(rest[0])
 }
+
+// isHarmless reports whether a value's own form shows that it is no secret.
+func isHarmless(v string) bool { return isMasked(v) || isReference(v) || isLocation(v) || isPublic(v) }
+
+func isLongAndOpaque(v string) bool { return len(v) >= 12 && (isRandom(v) || strings.Contains(v, "%")) }
+
+// looksIssued matches a token, or a word that was plainly made up as a password.
+func looksIssued(v string) bool { return isToken(v) || strength(v) >= 2 }

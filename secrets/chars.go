@@ -1,6 +1,9 @@
 package secrets
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // charset is a set of bytes.
 type charset [256]bool
@@ -141,12 +144,16 @@ func nextDigit(text string, at int) int {
 
 // startsWord reports whether nothing alphanumeric precedes at, an escaped newline or %3D aside.
 func startsWord(text string, at int) bool {
-	return at == 0 || !isAlnum(text[at-1]) || afterEscape(text, at) || at >= 3 && text[at-3] == '%'
+	if at == 0 || !isAlnum(text[at-1]) {
+		return true
+	}
+	afterPercentEscape := at >= 3 && text[at-3] == '%'
+	return afterPercentEscape || afterEscape(text, at)
 }
 
 // afterEscape reports whether a written \n, \r or \t ends at at.
 func afterEscape(text string, at int) bool {
-	return at >= 2 && text[at-2] == '\\' && (text[at-1] == 'n' || text[at-1] == 'r' || text[at-1] == 't')
+	return at >= 2 && text[at-2] == '\\' && strings.IndexByte("nrt", text[at-1]) >= 0
 }
 
 // maxLine bounds how far a line is followed from a hit, which keeps very long lines linear.
@@ -171,3 +178,20 @@ func lettersOnly(r rune) rune {
 	}
 	return r
 }
+
+// isLayout matches the control characters that ordinary text has.
+func isLayout(r rune) bool { return r == '\n' || r == '\r' || r == '\t' }
+
+// isGroupGap matches what stands between the groups of an app password.
+func isGroupGap(c byte) bool { return c == ' ' || c == '-' }
+
+func containsOneOf(v string, parts ...string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(v, part) })
+}
+
+func startsWithOneOf(v string, prefixes ...string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(v, prefix) })
+}
+
+// hasOnly reports whether every character of v is one of chars.
+func hasOnly(v, chars string) bool { return strings.Trim(v, chars) == "" }

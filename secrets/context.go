@@ -56,7 +56,8 @@ func (d *description) describeHead() {
 	for n := uint32(1); n <= 5; n++ {
 		t := termAt(d.before, len(d.before)-int(n))
 		words, kinds = mix(words, t.hash), mix(kinds, t.coarse())
-		if d.addCrossed(lastRoles, n, kinds); n <= 3 {
+		d.addCrossed(lastRoles, n, kinds)
+		if n <= 3 {
 			d.addCrossed(lastWords, n, words)
 		}
 	}
@@ -73,7 +74,9 @@ func (d *description) describeHead() {
 }
 
 func (d *description) describeZonesBefore() {
-	closeFrom, end, z := headIndex(d.before)-3, len(d.before), zoneClose
+	closeFrom := headIndex(d.before) - 3
+	end := len(d.before)
+	z := zoneClose
 	for i := end - 1; i >= -1; i-- {
 		if termAt(d.before, i).role == newlineRole {
 			d.describeZone(z, d.before[i+1:end])
@@ -96,8 +99,11 @@ func (d *description) describeTellingWords(length int) {
 	d.nearest = 0
 	for i, t := range slices.Backward(d.before) {
 		credential := t.role == passwordRole || t.role == secretRole
-		if t.tells() && (rank < 2 || credential && !seenCredential) {
-			which, qualifier, sequel := rank<<8|uint32(t.role), termAt(d.before, i-1), termAt(d.before, i+1)
+		isFirstCredential := credential && !seenCredential
+		if t.namesKind() && (rank < 2 || isFirstCredential) {
+			which := rank<<8 | uint32(t.role)
+			qualifier := termAt(d.before, i-1)
+			sequel := termAt(d.before, i+1)
 			d.addCrossed(tellingDistance, which, scale((length-int(t.at))/4))
 			d.addCrossed(tellingGap, which, uint32(gap))
 			d.add(tellingWord, which, t.hash)
@@ -121,7 +127,10 @@ func (d *description) describeSentence() {
 	outlined := roles(linkRole, negationRole, prepositionRole, entryRole, generatedRole, assignmentRole, stopRole)
 	var outline, telling uint32
 	var subject, outer term
-	parts, asides, label, previous := 0, 0, -1, plainRole
+	parts := 0
+	asides := 0
+	label := -1
+	previous := plainRole
 	for i := sentenceEnd(d.before) - 1; i >= 0 && d.before[i].role < stopRole; i-- {
 		t := d.before[i]
 		switch t.hash {
@@ -136,7 +145,7 @@ func (d *description) describeSentence() {
 		if outer.hash == 0 && t.role < markRole && t.role != linkRole {
 			outer = t
 		}
-		if t.tells() {
+		if t.namesKind() {
 			subject = t
 		}
 		if t.role.isLabel() && label < 0 {
@@ -145,12 +154,14 @@ func (d *description) describeSentence() {
 		if t.hash == ',' {
 			t.role = stopRole
 		}
-		if (t.tells() || outlined.has(t.role)) && t.role != previous && parts < 5 {
-			outline, previous, parts = mix(outline, uint32(t.role)), t.role, parts+1
+		if (t.namesKind() || outlined.has(t.role)) && t.role != previous && parts < 5 {
+			outline = mix(outline, uint32(t.role))
+			previous = t.role
+			parts = parts + 1
 			if parts >= 2 && parts <= 4 {
 				d.add(sentenceOutline, uint32(d.joint), outline)
 			}
-			if t.tells() && telling < 1<<16 {
+			if t.namesKind() && telling < 1<<16 {
 				telling = telling<<8 | uint32(t.role)
 			}
 		}
@@ -195,7 +206,7 @@ func (d *description) describeAfter() {
 	var path uint32 // its first few terms, as in "is the"
 	var gap roleSet
 	for i, t := range line {
-		if t.tells() {
+		if t.namesKind() {
 			d.addCrossed(pathToTelling, uint32(t.role), path)
 			d.addCrossed(gapToTelling, uint32(t.role), uint32(gap))
 			d.addCrossed(tellingSequel, uint32(t.role), termAt(line, i+1).coarse())

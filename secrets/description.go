@@ -119,7 +119,8 @@ func scale(n int) uint32 { return uint32(bits.Len(uint(n))) }
 // flags packs truths into a number.
 func flags(truths ...bool) (packed uint32) {
 	for _, truth := range truths {
-		if packed <<= 1; truth {
+		packed <<= 1
+		if truth {
 			packed |= 1
 		}
 	}

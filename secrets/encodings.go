@@ -41,7 +41,8 @@ func (s *search) base64Text(start, end int) int {
 		}
 		for width := end - start; width >= 60; { // wrapped lines
 			next := end + len(s.text[end:]) - len(strings.TrimLeft(s.text[end:], "\r\n "))
-			if width = base64Chars.end(s.text, next) - next; width == 0 || !strings.Contains(s.text[end:next], "\n") {
+			width = base64Chars.end(s.text, next) - next
+			if width == 0 || !strings.Contains(s.text[end:next], "\n") {
 				break
 			}
 			end = next + width
@@ -69,7 +70,8 @@ func withinBlob(text string, start, end int) bool {
 		}
 	}
 	before := text[start-lead : start]
-	return !strings.Contains(before, "=") && strings.Count(before, "\n") <= 2 && !strings.Contains(before, "\n\n") && isMixedCase(before) && isEvenlyRandom(before)
+	isBroken := containsOneOf(before, "=", "\n\n") || strings.Count(before, "\n") > 2
+	return !isBroken && isMixedCase(before) && isEvenlyRandom(before)
 }
 
 // inBlob is withinBlob for a word, which may also be in the first lines of a wrapped stretch.
@@ -83,22 +85,26 @@ func inBlob(text string, word span) bool {
 	const narrowest, widest = 60, 80
 	start := paddedBase64.start(text, max(0, word.start-widest), word.start)
 	width := paddedBase64.end(text[:min(len(text), start+widest)], start) - start
-	if width < narrowest || start > 0 && text[start-1] != '\n' {
+	startsLine := start == 0 || text[start-1] == '\n'
+	if width < narrowest || !startsLine {
 		return false
 	}
 	isLine := func(at int) bool {
-		return at >= 0 && at+width < len(text) && text[at+width] == '\n' && paddedBase64.holds(text[at:at+width]) && isMixedCase(text[at:at+width])
+		hasWidth := at >= 0 && at+width < len(text) && text[at+width] == '\n'
+		return hasWidth && paddedBase64.holds(text[at:at+width]) && isMixedCase(text[at:at+width])
 	}
 	lines := text[max(0, start-width-1):min(len(text), start+3*width)]
 	// Keys of one length, a line each, are told from it by having no sign but letters and digits.
-	return isLine(start) && (isLine(start-width-1) || isLine(start+width+1)) && strings.ContainsAny(lines, "+/") && !strings.Contains(text[start:start+width], "=")
+	isWrapped := isLine(start) && (isLine(start-width-1) || isLine(start+width+1))
+	return isWrapped && strings.ContainsAny(lines, "+/") && !strings.Contains(text[start:start+width], "=")
 }
 
 func decodesToText(sample string) bool {
 	var encoded [16]byte
 	var decoded [12]byte
 	for i := range encoded {
-		if encoded[i] = sample[i]; sample[i] == '-' {
+		encoded[i] = sample[i]
+		if sample[i] == '-' {
 			encoded[i] = '+'
 		} else if sample[i] == '_' {
 			encoded[i] = '/'
@@ -111,7 +117,8 @@ func decodesToText(sample string) bool {
 	}
 	for utf8.FullRune(rest) {
 		r, size := utf8.DecodeRune(rest)
-		if r == utf8.RuneError || r < ' ' && r != 0 && r != '\n' && r != '\r' && r != '\t' {
+		isControl := r < ' ' && r != 0 && !isLayout(r)
+		if isControl || r == utf8.RuneError {
 			return false
 		}
 		rest = rest[size:]

@@ -188,7 +188,8 @@ func patternOf(v string) string {
 func groupedLength(v string) int {
 	groups := 0
 	for at := 0; alnumChars.end(v, at) == at+4; at += 5 {
-		if groups++; at+4 == len(v) || v[at+4] != v[4] || v[4] != ' ' && v[4] != '-' {
+		groups++
+		if at+4 == len(v) || v[at+4] != v[4] || !isGroupGap(v[4]) {
 			break
 		}
 	}

@@ -71,7 +71,8 @@ func (s *search) englishLabel(at int) {
 
 // isVerb matches "pass" as manuals mostly use it, before a word, an option or code.
 func isVerb(text string, start, end int) bool {
-	if end-start != 4 || !hasPrefixFold(text[start:], "pass ") || start > 0 && wordChars[text[start-1]] {
+	endsLongerWord := start > 0 && wordChars[text[start-1]]
+	if end-start != 4 || endsLongerWord || !hasPrefixFold(text[start:], "pass ") {
 		return false
 	}
 	next := text[end+1 : alnumChars.end(text[:min(len(text), end+16)], end+1)]

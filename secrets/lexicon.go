@@ -165,7 +165,8 @@ func hashWord(word string) uint32 {
 
 var lowerCase = func() (table [256]byte) {
 	for c := range table {
-		if table[c] = byte(c); isUpper(byte(c)) {
+		table[c] = byte(c)
+		if isUpper(byte(c)) {
 			table[c] = fold(byte(c))
 		}
 	}

@@ -6,7 +6,8 @@ const byteOrderMark = "\ufeff"
 
 // withPlainLineEnds makes a text read the same however it was saved, which matters as distances are in bytes.
 func withPlainLineEnds(text string) string {
-	if text = strings.TrimPrefix(text, byteOrderMark); !strings.Contains(text, "\r") || strings.Contains(text, "\x00") {
+	text = strings.TrimPrefix(text, byteOrderMark)
+	if !strings.Contains(text, "\r") || strings.Contains(text, "\x00") {
 		return text
 	}
 	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")

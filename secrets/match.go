@@ -18,7 +18,8 @@ func distinct(matches []match) []match {
 	for _, m := range matches {
 		if len(kept) > 0 {
 			if last := &kept[len(kept)-1]; m.start < last.end && strings.Contains(last.value, m.value) {
-				if last.rule == unlabelledRule || m.rule != unlabelledRule && (last.rule == passwordRule || last.rule == labelledRule) {
+				isGeneric := last.rule == passwordRule || last.rule == labelledRule
+				if last.rule == unlabelledRule || (isGeneric && m.rule != unlabelledRule) {
 					last.rule = m.rule
 				}
 				continue
@@ -51,11 +52,16 @@ func (s *search) onlyEncloses(outer, inner match) bool {
 	if inner.end > outer.end || inner.end-inner.start == outer.end-outer.start {
 		return false
 	}
-	before, v, after := s.text[outer.start:inner.start], s.text[inner.start:inner.end], s.text[inner.end:outer.end]
-	if around := before + after; inner.rule == urlPasswordRule || len(around) >= 2 && strings.Trim(around, "\"'`()<>,;.{}[]\\") == "" {
+	before := s.text[outer.start:inner.start]
+	v := s.text[inner.start:inner.end]
+	after := s.text[inner.end:outer.end]
+	around := before + after
+	isOnlyPunctuation := len(around) >= 2 && hasOnly(around, "\"'`()<>,;.{}[]\\")
+	if isOnlyPunctuation || inner.rule == urlPasswordRule {
 		return true
 	}
 	opens := before == "" || strings.IndexByte("\"'`>(=", before[len(before)-1]) >= 0
 	closes := after == "" || strings.IndexByte("\"'`<;,)\\", after[0]) >= 0
-	return opens && closes && len(v) >= 16 && isToken(v) && isMadeOfWords(strings.Map(lettersOnly, before+" "+after))
+	isSetOff := opens && closes
+	return isSetOff && len(v) >= 16 && isToken(v) && isMadeOfWords(strings.Map(lettersOnly, before+" "+after))
 }

@@ -26,5 +26,6 @@ func IsCredentialFile(name string) bool {
 	case "credentials":
 		return strings.EqualFold(path.Base(path.Dir(name)), ".aws")
 	}
-	return strings.HasPrefix(base, ".env.") || strings.HasPrefix(base, "client_secret") && strings.HasSuffix(base, ".json")
+	isOAuthClient := strings.HasPrefix(base, "client_secret") && strings.HasSuffix(base, ".json")
+	return isOAuthClient || strings.HasPrefix(base, ".env.")
 }

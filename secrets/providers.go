@@ -44,7 +44,9 @@ func readRules(source string) []*rule {
 		if line == "[[rules]]" {
 			finish()
 		}
-		key, value, ok := "", "", false
+		key := ""
+		value := ""
+		ok := false
 		if line != "" && isLower(line[0]) {
 			key, value, ok = strings.Cut(line, " = ")
 		}

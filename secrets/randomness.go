@@ -60,7 +60,8 @@ func isRandom(v string) bool {
 		part := v[max(0, end-stretch):end]
 		odd, pairs := oddPairs(part)
 		hex := len(part) >= 16 && isHex(part) && !isDigits(part)
-		if (hex || odd >= 4 && odd*100 >= pairs*30) && !isFiller(part) {
+		isUnpronounceable := odd >= 4 && odd*100 >= pairs*30
+		if (hex || isUnpronounceable) && !isFiller(part) {
 			return true
 		}
 		if end == len(v) {
@@ -86,7 +87,7 @@ func isToken(v string) bool {
 func isFiller(v string) bool {
 	predictable := 0
 	for i := 1; i < len(v); i++ {
-		if fold(v[i])-fold(v[i-1]) <= 1 || i >= 2 && v[i]+1 == v[i-1] && v[i]+2 == v[i-2] || i >= 2 && fold(v[i])-fold(v[i-2]) == 1 && isDigit(v[i]) != isDigit(v[i-1]) {
+		if followsPattern(v, i) {
 			predictable++
 		}
 	}
@@ -121,10 +122,11 @@ func isScrambled(v string) bool {
 	}
 	kindOf := func(c byte) uint32 { return flags(isUpper(c), isLower(c), isDigit(c)) }
 	var seen charset
-	changes, distinct, marks, longestRun, run := 0, 0, 0, 0, 0
+	var changes, distinct, marks, longestRun, run int
 	for i := range len(v) {
 		if c := v[i]; !seen[c] {
-			if seen[c], distinct = true, distinct+1; !keyChars[c] && c != '/' {
+			seen[c], distinct = true, distinct+1
+			if !keyChars[c] && c != '/' {
 				marks++
 			}
 		}
@@ -134,7 +136,10 @@ func isScrambled(v string) bool {
 		run++
 		longestRun = max(longestRun, run)
 	}
-	return marks >= 2 && (isMixedCase(v) || len(v) >= 32 && marks >= 4) && 2*changes >= len(v) && longestRun <= 5+len(v)/16 && distinct >= min(len(v)*2/3, 26) && !hasSyntax(v)
+	usesKeyboard := marks >= 2 && (isMixedCase(v) || (len(v) >= 32 && marks >= 4))
+	keepsChanging := 2*changes >= len(v) && longestRun <= 5+len(v)/16
+	seldomRepeats := distinct >= min(len(v)*2/3, 26)
+	return usesKeyboard && keepsChanging && seldomRepeats && !hasSyntax(v)
 }
 
 // hasSyntax matches what is seldom drawn by chance: a link, a template, a pattern, JSON, a call or a parameter.
@@ -145,12 +150,30 @@ func hasSyntax(v string) bool {
 		}
 	}
 	name := alnumChars.end(v, 0)
-	return name >= 5 && strings.HasPrefix(v[name:], "(") && strings.HasSuffix(v, ")") || parameterAt(v) >= 0
+	isCall := name >= 5 && strings.HasPrefix(v[name:], "(") && strings.HasSuffix(v, ")")
+	return isCall || parameterAt(v) >= 0
 }
 
 // isEvenlyRandom excludes a title or a name that only ends in an id.
 func isEvenlyRandom(v string) bool { return isRandom(v[:len(v)/2]) && isRandom(v[len(v)/2:]) }
 
 func isUUID(v string) bool {
-	return len(v) == 36 && v[8] == '-' && v[13] == '-' && v[18] == '-' && v[23] == '-' && isHex(strings.ReplaceAll(v, "-", ""))
+	if len(v) != 36 {
+		return false
+	}
+	hasDashes := v[8] == '-' && v[13] == '-' && v[18] == '-' && v[23] == '-'
+	return hasDashes && isHex(strings.ReplaceAll(v, "-", ""))
+}
+
+// followsPattern reports whether a character repeats or counts up (aa, ab), counts down (cba), or goes on with one of two runs (a1b).
+func followsPattern(v string, i int) bool {
+	if fold(v[i])-fold(v[i-1]) <= 1 {
+		return true
+	}
+	if i < 2 {
+		return false
+	}
+	countsDown := v[i]+1 == v[i-1] && v[i]+2 == v[i-2]
+	alternates := fold(v[i])-fold(v[i-2]) == 1 && isDigit(v[i]) != isDigit(v[i-1])
+	return countsDown || alternates
 }

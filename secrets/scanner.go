@@ -66,7 +66,8 @@ func (s *Scanner) report(findings []Finding, path string, line int, rule, value 
 	if s.Allowed != nil && s.Allowed(finding, strings.Clone(value)) {
 		return findings
 	}
-	if finding.Path = Mask("", path); slices.Contains(findings, finding) {
+	finding.Path = Mask("", path)
+	if slices.Contains(findings, finding) {
 		return findings
 	}
 	return append(findings, finding)
@@ -212,7 +213,8 @@ func (s *stream) scan(until int) {
 	text := unsafe.String(unsafe.SliceData(s.buffer.Bytes()), s.buffer.Len())
 	line, counted := s.line, 0
 	for _, m := range findOrHold(document{path: s.path, text: text, narrowOnly: s.narrowOnly}) {
-		if m.start >= s.from && m.start < until || m.end-m.start == len(text) {
+		startsInWindow := m.start >= s.from && m.start < until
+		if startsInWindow || m.end-m.start == len(text) {
 			line, counted = line+strings.Count(text[counted:m.start], "\n"), m.start
 			s.findings = s.scanner.report(s.findings, s.path, line, m.rule, m.value)
 		}

@@ -105,13 +105,16 @@ func (s *search) seedPhraseIn(at, until, multiple int) {
 			at++
 		}
 		if at == from {
-			if at++; at-end > 12 {
+			at++
+			if at-end > 12 {
 				finish()
 			}
 			continue
 		}
 		word := s.text[from:at]
-		if len(word) < 3 || len(word) > longestSeedWord || !seedWords()[word] || len(words) == 0 && strings.HasPrefix(s.text[at:], ":") { // "phrase" is one of them
+		isSeedWord := len(word) >= 3 && len(word) <= longestSeedWord && seedWords()[word]
+		isLabel := len(words) == 0 && strings.HasPrefix(s.text[at:], ":") // "phrase" is one of them
+		if !isSeedWord || isLabel {
 			finish()
 			continue
 		}

@@ -27,7 +27,9 @@ func (s *search) prefixed(at int, prefix, rule string) {
 	}
 	body := strings.TrimRight(text[at+len(prefix):chars.end(text, at+len(prefix))], ".")
 	shortest := 16
-	if last := prefix[len(prefix)-1]; len(prefix) == 3 && prefix != "sk-" || isAlnum(last) && prefix != "LTAI" {
+	isShort := len(prefix) == 3 && prefix != "sk-"
+	isUnmarked := isAlnum(prefix[len(prefix)-1]) && prefix != "LTAI"
+	if isShort || isUnmarked {
 		shortest = 24 // such prefixes also start ordinary names
 	}
 	isID := rule != "model-api-key" && prefix != "fc-" && isUUID(body)
@@ -170,20 +172,19 @@ func (s *search) shaped(start, end int) {
 		return at
 	}
 	switch second := dotted(end); {
-	case len(run) >= 33 && len(run) <= 38 && start > 8 && text[start-1] == ':' && isDigits(text[start-9:start-1]) && !isHex(run) && !isUUID(run) && isRandom(run):
+	case isTelegramToken(text[:start], run):
 		s.add(start, end, "telegram-bot-token")
-	case len(run) == 20 && (strings.HasPrefix(run, "AKIA") || strings.HasPrefix(run, "ASIA")) && isConstantName(run) && isRandom(run) && hasAWSSecret(text[end:min(len(text), end+200)]):
+	case isAWSKeyID(run) && hasAWSSecret(text[end:min(len(text), end+200)]):
 		s.add(start, end, "cloud-access-key")
-	case len(run) == 64 && start > 17 && text[start-1] == '.' && text[start-18:start-15] == "pat" && isHex(run):
-		s.add(start-18, end, "oauth-token") // Airtable
-	case (len(run) == 51 && run[0] == '5' || len(run) == 52 && (run[0] == 'K' || run[0] == 'L')) && !strings.ContainsAny(run, "0OIl_-") && startsWord(text, start) && isRandom(run):
-		s.add(start, end, "private-key") // a wallet's, in import format
-	case len(run) == 55 && strings.Count(run, "-") == 7 && run[6] == '-' && run[48] == '-' && isNumber(run) && !isFiller(run):
-		s.add(start, end, "recovery-key") // BitLocker
+	case isAirtableToken(text[:start], run):
+		s.add(start-18, end, "oauth-token")
+	case isWalletKey(run) && startsWord(text, start):
+		s.add(start, end, "private-key")
+	case isBitLockerKey(run):
+		s.add(start, end, "recovery-key")
 	case len(run) == 32 && second-end == 17 && isHex(run) && isRandom(text[end+1:second]):
 		s.add(start, second, "model-api-key") // Zhipu
-	case len(run) >= 23 && len(run) <= 28 && strings.IndexByte("MNO", run[0]) >= 0 && second-end == 7 && dotted(second)-second > 27 &&
-		isRandom(text[second+1:dotted(second)]):
+	case isDiscordID(run) && second-end == 7 && dotted(second)-second > 27 && isRandom(text[second+1:dotted(second)]):
 		s.add(start, dotted(second), "discord-bot-token")
 	}
 }
@@ -191,4 +192,42 @@ func (s *search) shaped(start, end int) {
 func hasAWSSecret(text string) bool {
 	start, end := base64Chars.run(text, 0, 40)
 	return start >= 0 && isRandom(text[start:end])
+}
+
+func isTelegramToken(before, run string) bool {
+	if len(run) < 33 || len(run) > 38 {
+		return false
+	}
+	botID, hasColon := strings.CutSuffix(before, ":")
+	followsID := hasColon && len(botID) >= 8 && isDigits(botID[len(botID)-8:])
+	return followsID && !isHex(run) && !isUUID(run) && isRandom(run)
+}
+
+func isAWSKeyID(run string) bool {
+	return len(run) == 20 && startsWithOneOf(run, "AKIA", "ASIA") && isConstantName(run) && isRandom(run)
+}
+
+func isAirtableToken(before, run string) bool {
+	if len(run) != 64 || len(before) < 18 {
+		return false
+	}
+	id := before[len(before)-18:]
+	return strings.HasPrefix(id, "pat") && strings.HasSuffix(id, ".") && isHex(run)
+}
+
+// isWalletKey matches a private key in wallet import format.
+func isWalletKey(run string) bool {
+	isPlain := len(run) == 51 && run[0] == '5'
+	isCompressed := len(run) == 52 && startsWithOneOf(run, "K", "L")
+	return (isPlain || isCompressed) && !strings.ContainsAny(run, "0OIl_-") && isRandom(run)
+}
+
+func isBitLockerKey(run string) bool {
+	hasGroups := len(run) == 55 && strings.Count(run, "-") == 7 && run[6] == '-' && run[48] == '-'
+	return hasGroups && isNumber(run) && !isFiller(run)
+}
+
+// isDiscordID matches the first of a bot token's three parts.
+func isDiscordID(run string) bool {
+	return len(run) >= 23 && len(run) <= 28 && startsWithOneOf(run, "M", "N", "O")
 }

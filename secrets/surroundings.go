@@ -35,7 +35,8 @@ func (s *search) describe(d *description, index int) {
 	d.after = appendTerms(appendTerms(d.after[:0], rest), below)
 	d.describeAfter()
 	// Of a comment only a label counts, so that none can be written to say "let this through".
-	if d.scratch = appendTerms(d.scratch[:0], comment); firstTelling(d.scratch).namesCredential() {
+	d.scratch = appendTerms(d.scratch[:0], comment)
+	if firstTelling(d.scratch).namesCredential() {
 		d.add(labelInComment, 0, 0)
 	}
 
@@ -105,7 +106,8 @@ func (s *search) headingOver(line int) string {
 		end := at - 1
 		at = lineStart(s.text, end)
 		above := strings.TrimRight(s.text[at:end], " *")
-		if above != "" && (above[0] == '#' || above[0] == '[' || strings.HasSuffix(above, ":") || strings.HasSuffix(above, "：") || indentation(above) < own) {
+		isHeading := startsWithOneOf(above, "#", "[") || strings.HasSuffix(above, ":") || strings.HasSuffix(above, "：")
+		if above != "" && (isHeading || indentation(above) < own) {
 			return above[max(0, len(above)-contextAfter):]
 		}
 	}

@@ -30,10 +30,11 @@ func (s *search) tableHeadedBy(start, end int) (table, bool) {
 // isRuler reports whether text starts with the line under a Markdown table's header.
 func isRuler(text string) bool {
 	end := 0
-	for end < min(len(text), maxLine) && (text[end] == '|' || text[end] == '-' || text[end] == ':' || text[end] == ' ' || text[end] == '\r') {
+	for end < min(len(text), maxLine) && strings.IndexByte("|-: \r", text[end]) >= 0 {
 		end++
 	}
-	return end > 2 && (end == len(text) || end == maxLine || text[end] == '\n') && strings.Contains(text[:end], "|") && strings.Contains(text[:end], "-")
+	fillsLine := end == len(text) || end == maxLine || text[end] == '\n'
+	return end > 2 && fillsLine && strings.Contains(text[:end], "|") && strings.Contains(text[:end], "-")
 }
 
 // labelColumns repeats each label that heads a column at the start of every cell below it.
@@ -51,7 +52,9 @@ func (s *search) labelColumns() {
 		}
 		if l.start >= line.end {
 			line = span{line.end, lineEnd(s.text, l.end)}
-			if isHeader = s.kind == tableFile && line.start == 0 || isRuler(s.text[min(len(s.text), line.end+1):]); isHeader {
+			startsTableFile := s.kind == tableFile && line.start == 0
+			isHeader = startsTableFile || isRuler(s.text[min(len(s.text), line.end+1):])
+			if isHeader {
 				line.start = lineStart(s.text, l.start)
 				t, isHeader = s.tableHeadedBy(line.start, line.end)
 				clear(done[:])

@@ -18,8 +18,8 @@ type term struct {
 
 func (t term) isWord() bool { return t.role < generatedRole }
 
-// tells reports whether a term says what kind of thing a value is.
-func (t term) tells() bool { return t.role.isLabel() || t.role == identifierRole }
+// namesKind reports whether a term says what kind of thing a value is.
+func (t term) namesKind() bool { return t.role.isLabel() || t.role == identifierRole }
 
 // coarse returns a word's role, or a mark itself.
 func (t term) coarse() uint32 {
@@ -38,7 +38,7 @@ func termAt(terms []term, i int) term {
 }
 
 func firstTelling(terms []term) role {
-	if i := slices.IndexFunc(terms, term.tells); i >= 0 {
+	if i := slices.IndexFunc(terms, term.namesKind); i >= 0 {
 		return terms[i].role
 	}
 	return plainRole
@@ -46,7 +46,7 @@ func firstTelling(terms []term) role {
 
 func lastTelling(terms []term) role {
 	for _, t := range slices.Backward(terms) {
-		if t.tells() {
+		if t.namesKind() {
 			return t.role
 		}
 	}
@@ -70,7 +70,8 @@ func appendTerms(terms []term, text string) []term {
 			at += 2
 		default:
 			r, size := utf8.DecodeRuneInString(text[at:])
-			if r >= utf8.RuneSelf && unicode.IsLetter(r) || r == '🔑' {
+			isForeignLetter := r >= utf8.RuneSelf && unicode.IsLetter(r)
+			if isForeignLetter || r == '🔑' {
 				word, role := chineseWordAt(words, text[at:])
 				terms, size = append(terms, term{hash: hashWord(word), at: int32(at), role: role}), len(word)
 			} else {
@@ -94,7 +95,7 @@ func appendName(terms []term, words *lexicon, text string, start int) ([]term, i
 	}
 	for at := start; ; at++ {
 		end := alnumChars.end(text, at)
-		if run := text[at:end]; len(run) >= 7 && (isHex(run) && !isDigits(run) || len(run) >= 12 && !consistsOf(run, isLower) && isRandom(run)) {
+		if isGeneratedRun(text[at:end]) {
 			add(at, uint32(generatedRole), generatedRole)
 			at = end
 		}
@@ -119,7 +120,8 @@ func appendName(terms []term, words *lexicon, text string, start int) ([]term, i
 // appendMark appends a mark. A run of line breaks, stops or assignments is one.
 func appendMark(terms []term, r rune, at int) []term {
 	mark, role := readMark(r)
-	if role == plainRole || role > markRole && len(terms) > 0 && terms[len(terms)-1].role == role {
+	repeatsLast := role > markRole && len(terms) > 0 && terms[len(terms)-1].role == role
+	if role == plainRole || repeatsLast {
 		return terms
 	}
 	return append(terms, term{hash: uint32(mark), at: int32(at), role: role})
@@ -172,7 +174,11 @@ func wordEndAt(text string, at int) int {
 
 func continuesWord(text string, at int) bool {
 	a, b := text[at-1], text[at]
-	return isLetter(a) && (isLower(b) || isUpper(a) && isUpper(b) && (at+1 == len(text) || !isLower(text[at+1])))
+	if !isUpper(a) || !isUpper(b) {
+		return isLetter(a) && isLower(b)
+	}
+	startsNextWord := at+1 < len(text) && isLower(text[at+1]) // the K of APIKey
+	return !startsNextWord
 }
 
 // wordAround returns the word that covers at, or as much of it as any real word has.
@@ -194,4 +200,12 @@ func splitWords(v string) []string {
 		}
 	}
 	return words
+}
+
+// isGeneratedRun matches letters and digits that are no word: a hash, or something random.
+func isGeneratedRun(run string) bool {
+	if len(run) >= 7 && isHex(run) && !isDigits(run) {
+		return true
+	}
+	return len(run) >= 12 && !consistsOf(run, isLower) && isRandom(run)
 }

@@ -14,13 +14,17 @@ func isCommandPassword(v string) bool {
 	case isDigits(v):
 		return len(v) >= 6
 	case !isMadeOfWords(v):
-		return isToken(v) || strength(v) >= 1 || len(v) >= 8 && (strings.ContainsAny(v[1:], "!@#$%&") || alnumChars.holds(v) && !isFiller(v))
+		isMarkedOrPlain := strings.ContainsAny(v[1:], "!@#$%&") || (alnumChars.holds(v) && !isFiller(v))
+		return isToken(v) || strength(v) >= 1 || (len(v) >= 8 && isMarkedOrPlain)
 	}
 	// Of plain words, those that name a password or stand in for one are left.
 	words := splitWords(v)
-	return len(v) >= 6 && !strings.ContainsAny(v, "_./: ") && (len(v) >= 14 || len(words) == 1 && isLower(v[1])) && !slices.ContainsFunc(words, func(word string) bool {
+	isOneWord := len(words) == 1 && isLower(v[1])
+	isPhraseOrWord := len(v) >= 14 || (len(v) >= 6 && isOneWord)
+	return isPhraseOrWord && !strings.ContainsAny(v, "_./: ") && !slices.ContainsFunc(words, func(word string) bool {
 		r := roleOf(word)
-		return r == fillerRole || r == passwordRole || r == secretRole || r == keyRole || r != plainRole && len(words) <= 2 || strings.Contains(word, "password")
+		isShortKnownName := r != plainRole && len(words) <= 2
+		return isShortKnownName || roles(fillerRole, passwordRole, secretRole, keyRole).has(r) || strings.Contains(word, "password")
 	})
 }
 
@@ -48,15 +52,18 @@ func strength(v string) int {
 			return 0
 		}
 	}
-	if lower+upper == 0 || isDate(v) || digits == 0 && symbols == 0 {
+	if lower+upper == 0 || digits+symbols == 0 || isDate(v) {
 		return 0
 	}
 	words := splitWords(v)
 	counted := isDigit(v[0]) && len(words) == 1 && digits <= 4 && strings.HasSuffix(strings.ToLower(v), words[0]) // 30days, 1Password
 	ticket := lower == 0 && joints > 0
-	if symbols == 0 && (counted || ticket || isTechnical(words[0]) && len(words) <= 3 && digits <= 5) ||
-		digits == 0 && (lower+upper < 6 || !strings.ContainsAny(v[1:len(v)-1], "!@#$%&")) ||
-		strings.Contains(v, "/") && !isRandom(v) || joints >= 3 && len(v) > 24 || strings.Contains(v, "%20") || strings.Contains(v, "%2F") || strings.Contains(v, "%2C") || isShortcut(v) {
+	technical := isTechnical(words[0]) && len(words) <= 3 && digits <= 5
+	isPlainName := symbols == 0 && (counted || ticket || technical)
+	isDecoratedWord := digits == 0 && (lower+upper < 6 || !strings.ContainsAny(v[1:len(v)-1], "!@#$%&"))
+	isLongChain := joints >= 3 && len(v) > 24
+	isAddress := isLongChain || containsOneOf(v, "%20", "%2F", "%2C") || (strings.Contains(v, "/") && !isRandom(v))
+	if isPlainName || isDecoratedWord || isAddress || isShortcut(v) {
 		return 0
 	}
 	score := 1 + min(symbols, 1)*2
@@ -71,10 +78,14 @@ func strength(v string) int {
 
 // isName matches a handle, an issue, a colour, a pattern, or a long name in code, which have digits and symbols but are seldom passwords.
 func isName(v string) bool {
-	if v[0] == '@' && wordChars.end(v, 1) == len(v) || v[0] == '#' && isHex(v[1:]) || strings.HasSuffix(v, "*") && strings.IndexByte("./-_", v[len(v)-2]) >= 0 {
+	isHandle := v[0] == '@' && wordChars.end(v, 1) == len(v)
+	isIssueOrColour := v[0] == '#' && isHex(v[1:])
+	isPattern := strings.HasSuffix(v, "*") && strings.IndexByte("./-_", v[len(v)-2]) >= 0
+	if isHandle || isIssueOrColour || isPattern {
 		return true
 	}
-	return len(v) >= 20 && isLetter(v[0]) && isLetter(v[len(v)-1]) && alnumChars.holds(v) && isMixedCase(v) && !isRandom(v)
+	isLongWord := len(v) >= 20 && isLetter(v[0]) && isLetter(v[len(v)-1])
+	return isLongWord && alnumChars.holds(v) && isMixedCase(v) && !isRandom(v)
 }
 
 func isTechnical(word string) bool {
@@ -97,12 +108,17 @@ func isReference(v string) bool {
 		}
 	}
 
-	switch first := v[0]; {
-	case first == '<' || first == '[' || first == '{' || first == '-' && len(v) > 1 && (v[1] == '-' || len(v) == 2):
+	switch v[0] {
+	case '<', '[', '{':
 		return true
-	case first == '$' || first == '%' || first == '!' || first == '@' || first == '&':
+	case '-':
+		if isOption := len(v) == 2 || strings.HasPrefix(v, "--"); isOption {
+			return true
+		}
+	case '$', '%', '!', '@', '&':
 		name := strings.TrimPrefix(strings.TrimSuffix(v[1:], "%"), "env:")
-		return isConstantName(name) || isMadeOfWords(name) || first == '@' && len(name) == 40 && isHex(name)
+		isCommit := v[0] == '@' && len(name) == 40 && isHex(name)
+		return isCommit || isConstantName(name) || isMadeOfWords(name)
 	}
 	if n := strings.IndexAny(v, "(["); n > 0 && keyChars.end(v, 0) == n && !isRandom(v) {
 		return true
@@ -116,7 +132,7 @@ func isConstantName(v string) bool {
 
 // isLocation reports whether v is a URL, path, host, file name or mail address.
 func isLocation(v string) bool {
-	if strings.Contains(v, "://") || strings.HasPrefix(v, "~/") || strings.HasPrefix(v, "./") || strings.HasPrefix(v, "../") || strings.HasPrefix(v, "arn:") {
+	if strings.Contains(v, "://") || startsWithOneOf(v, "~/", "./", "../", "arn:") {
 		return true
 	}
 	if dot := strings.LastIndexByte(v, '.'); dot > 0 {
@@ -124,12 +140,17 @@ func isLocation(v string) bool {
 			return true
 		}
 		ending, _, _ := strings.Cut(v[dot+1:], ":")
-		if fileEndings()[ending] || strings.Count(v, ".") >= 2 && strings.Trim(v, "v0123456789.:/") == "" {
+		isVersionOrIP := strings.Count(v, ".") >= 2 && hasOnly(v, "v0123456789.:/")
+		if isVersionOrIP || fileEndings()[ending] {
 			return true
 		}
 	}
 	first, _, nested := strings.Cut(strings.TrimLeft(v, "/#!$"), "/")
-	return nested && !strings.ContainsAny(v, "+=") && (v[0] == '/' || strings.Count(v, "/") >= 2) && len(first) > 1 && strings.ToLower(first) == first && isMadeOfWords(first)
+	if !nested || strings.ContainsAny(v, "+=") {
+		return false
+	}
+	isRootedOrDeep := v[0] == '/' || strings.Count(v, "/") >= 2
+	return isRootedOrDeep && len(first) > 1 && strings.ToLower(first) == first && isMadeOfWords(first)
 }
 
 var fileEndings = wordSet(`com org net io cn dev ai app co edu local lan internal md txt json jsonl json5 yaml yml toml env ini conf cfg pem key pub
@@ -145,10 +166,11 @@ func isPublic(v string) bool {
 			return true
 		}
 	}
-	return len(v) == 42 && strings.HasPrefix(v, "0x") || // a wallet address
-		len(v) >= 20 && strings.Trim(v, "ACGT") == "" || // DNA
-		len(v) == 18 && strings.HasPrefix(v, "1Z") && isConstantName(v[1:]) || // a UPS parcel
-		len(v) == 87 && v[0] == 'B' // a Web Push public key
+	isWalletAddress := len(v) == 42 && strings.HasPrefix(v, "0x")
+	isDNA := len(v) >= 20 && hasOnly(v, "ACGT")
+	isParcelNumber := len(v) == 18 && strings.HasPrefix(v, "1Z") && isConstantName(v[1:])
+	isWebPushKey := len(v) == 87 && v[0] == 'B'
+	return isWalletAddress || isDNA || isParcelNumber || isWebPushKey
 }
 
 func isYear(v string) bool {
@@ -156,5 +178,9 @@ func isYear(v string) bool {
 }
 
 func isDate(v string) bool {
-	return len(v) >= 7 && isYear(v[:4]) && strings.Trim(v, "0123456789-/.:TZQ+") == "" && (!isDigits(v) || len(v) == 8 && v[4] <= '1')
+	if len(v) < 7 || !isYear(v[:4]) || !hasOnly(v, "0123456789-/.:TZQ+") {
+		return false
+	}
+	isCompactDate := len(v) == 8 && v[4] <= '1'
+	return isCompactDate || !isDigits(v)
 }

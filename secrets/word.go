@@ -24,7 +24,7 @@ func (s *search) rawWordAround(floor, at int) span {
 }
 
 // proposeWord offers a raw word's pieces and, in case those marks are part of a password, its value as a whole.
-func (s *search) proposeWord(word span, with company) {
+func (s *search) proposeWord(word span, with suspicion) {
 	raw := s.text[word.start:word.end]
 	if len(raw) < 4 || strings.HasSuffix(s.text[:word.start], "\n```") {
 		return
@@ -45,7 +45,8 @@ func (s *search) proposeWord(word span, with company) {
 		}
 		v := s.text[whole.start:whole.end]
 		encoded := len(v) >= 20 && paddedBase64.holds(v) && isEvenlyRandom(v) && !roleOf(v[:alnumChars.end(v, 0)]).isLabel()
-		if encoded || with >= someLabel && (len(v) <= 48 && with >= closeLabel || isToken(v)) {
+		isShortAndClose := len(v) <= 48 && with >= closeLabel
+		if encoded || isShortAndClose || (with >= someLabel && isToken(v)) {
 			s.propose(whole, with)
 		}
 		if encoded {
@@ -55,14 +56,18 @@ func (s *search) proposeWord(word span, with company) {
 	for at := word.start; at < end; at++ {
 		from := at
 		at = pieceChars.end(s.text[:end], at)
-		if piece := s.text[from:at]; len(piece) >= 4 && (with >= closeLabel || len(piece) >= 20 || hasDigitOrSymbol(piece)) && !strings.HasSuffix(s.text[:from], "${") {
+		piece := s.text[from:at]
+		if len(piece) < 4 || strings.HasSuffix(s.text[:from], "${") {
+			continue
+		}
+		if with >= closeLabel || len(piece) >= 20 || hasDigitOrSymbol(piece) {
 			s.proposePiece(from, at, with)
 		}
 	}
 }
 
 // proposePiece offers a piece or its parts: those of user----password, of name%3Dvalue, and what comes before @host.
-func (s *search) proposePiece(start, end int, with company) {
+func (s *search) proposePiece(start, end int, with suspicion) {
 	piece := s.text[start:end]
 	if n := strings.Index(piece, "----"); n >= 0 && len(piece) < 200 {
 		s.proposePiece(start, start+n, with)
@@ -73,7 +78,7 @@ func (s *search) proposePiece(start, end int, with company) {
 		value, _, _ := strings.Cut(piece[n+3:], "%26")
 		s.propose(span{start + n + 3, start + n + 3 + len(value)}, with)
 	}
-	if n := strings.LastIndexByte(piece, '@'); n >= 0 && start > 0 && (s.text[start-1] == '/' || s.text[start-1] == ':') && (isLocation(piece) || isConstantName(piece[n+1:]) || n == len(piece)-1 && strings.HasPrefix(s.text[end:], "/")) {
+	if n := strings.LastIndexByte(piece, '@'); n >= 0 && s.isUserInfo(span{start, end}, n) {
 		end = start + n
 	}
 	s.propose(s.trimmed(start, end), with)
@@ -85,7 +90,8 @@ var nameChars = charsetOf("_-.*$<[{")
 func nameLength(raw string) (length int) {
 	for {
 		end := nameChars.end(raw, length)
-		if end-length > 48 || end+1 >= len(raw) || strings.IndexByte("=:>(", raw[end]) < 0 || strings.HasPrefix(raw[end:], "://") || strings.HasPrefix(raw[end:], "==") {
+		hasSeparator := end+1 < len(raw) && strings.IndexByte("=:>(", raw[end]) >= 0
+		if end-length > 48 || !hasSeparator || startsWithOneOf(raw[end:], "://", "==") {
 			return length
 		}
 		if assigned := raw[end] == '=' && length == 0; !assigned && !isMadeOfWords(strings.Trim(raw[length:end], "*$<[{")) {
@@ -99,7 +105,7 @@ func nameLength(raw string) (length int) {
 func (s *search) trimmed(start, end int) span {
 	v, _, _ := strings.Cut(s.text[start:end], "</")
 	v, _, _ = strings.Cut(v, "](")
-	if len(v) < 4 || isAlnum(v[0]) && isAlnum(v[len(v)-1]) {
+	if len(v) < 4 || (isAlnum(v[0]) && isAlnum(v[len(v)-1])) {
 		return span{start, start + len(v)}
 	}
 	switch sentence := strings.TrimRight(v, "."); {
@@ -109,10 +115,11 @@ func (s *search) trimmed(start, end int) span {
 		v, start = v[2:], start+2
 	case v[0] == '(', v[0] == '-' && start > 0 && s.text[start-1] == ':': // ${NAME:-value}
 		v, start = v[1:], start+1
-	case (v[0] == '_' || v[0] == '*') && len(sentence) > 2 && v[0] != v[1] && sentence[len(sentence)-1] == v[0]:
+	case isEmphasised(sentence):
 		v, start = sentence[1:len(sentence)-1], start+1
 	}
-	if v = strings.TrimRight(v, ":"); !strings.HasSuffix(v, "...") {
+	v = strings.TrimRight(v, ":")
+	if !strings.HasSuffix(v, "...") {
 		v = strings.TrimRight(v, ".")
 	}
 	if !strings.HasSuffix(v, "***") {
@@ -143,7 +150,9 @@ func (s *search) proposeVerbatim(l label) {
 			continue
 		}
 		value := unquoted(text, span{at, at + length})
-		if v := text[value.start:value.end]; isScrambled(v) || l.role == passwordRole && s.followsLink(at) && isMarkedWord(v) {
+		v := text[value.start:value.end]
+		isGivenAsPassword := l.role == passwordRole && s.followsLink(at)
+		if isScrambled(v) || (isGivenAsPassword && isMarkedWord(v)) {
 			s.candidates = append(s.candidates, value)
 		}
 		at, words = at+length, words+1
@@ -163,14 +172,20 @@ func unquoted(text string, word span) span {
 }
 
 // endsVerbatim matches white space, and all but ASCII and the accents and signs of European keyboards.
-func endsVerbatim(r rune) bool { return r <= ' ' || r > 'ſ' && r != '€' || r >= 0x7f && r <= 0xa0 }
+func endsVerbatim(r rune) bool {
+	isBeyondLatin := r > 'ſ' && r != '€'
+	isInvisible := r <= ' ' || (r >= 0x7f && r <= 0xa0)
+	return isInvisible || isBeyondLatin
+}
 
 // isMarkedWord matches letters and digits with marks among them that would part them or make them look like a name or an address.
 func isMarkedWord(v string) bool {
-	if len(v) < 6 || len(v) > 32 || !isLetter(v[0]) || nextDigit(v, 0) == len(v) || isMasked(v) || strings.ContainsAny(v[len(v)-1:], `)]}>"'*`+"`") {
+	hasLettersAndDigits := len(v) >= 6 && len(v) <= 32 && isLetter(v[0]) && nextDigit(v, 0) < len(v)
+	if !hasLettersAndDigits || isMasked(v) || strings.ContainsAny(v[len(v)-1:], `)]}>"'*`+"`") {
 		return false
 	}
-	if hasSyntax(v) || strings.ContainsAny(v, "<,;{") || strings.Contains(v, `\n`) || strings.Count(v, `"`) > 1 || strings.Contains(v, `":`) || strings.Count(v, "/") > 1 {
+	isMarkup := containsOneOf(v, "<", ",", ";", "{", `\n`, `":`) || strings.Count(v, `"`) > 1
+	if isMarkup || hasSyntax(v) || strings.Count(v, "/") > 1 {
 		return false
 	}
 	return !pieceChars.holds(v) || isLocation(v) || isReference(v)
@@ -179,7 +194,12 @@ func isMarkedWord(v string) bool {
 // parameterAt returns where v goes on to a link's next parameter, or -1.
 func parameterAt(v string) int {
 	n := strings.IndexByte(v, '&')
-	if end := wordChars.end(v, n+1); n < 0 || end < n+3 || !isLower(v[n+1]) || !isLower(v[n+2]) || !strings.HasPrefix(v[end:], "=") {
+	if n < 0 {
+		return -1
+	}
+	end := wordChars.end(v, n+1)
+	isName := end >= n+3 && isLower(v[n+1]) && isLower(v[n+2])
+	if !isName || !strings.HasPrefix(v[end:], "=") {
 		return -1
 	}
 	return n
@@ -197,7 +217,8 @@ func (s *search) proposePhrase(start int) {
 	} else if length == 0 && s.followsLink(start) {
 		length = clauseLength(text)
 	}
-	if v := strings.TrimRight(text[:length], `.*\`); len(v) >= 8 && !strings.Contains(v, ": ") && !rawChars.holds(v) && isPrintable(v) && !strings.Contains(v, `\n`) {
+	v := strings.TrimRight(text[:length], `.*\`)
+	if len(v) >= 8 && !containsOneOf(v, ": ", `\n`) && !rawChars.holds(v) && isPrintable(v) {
 		s.propose(span{start, start + len(v)}, afterPassword)
 	}
 }
@@ -206,10 +227,17 @@ func (s *search) proposePhrase(start int) {
 // and do not just go on with the sentence.
 func clauseLength(text string) int {
 	end, words := pieceChars.end(text, 0), 1
-	for ; end > 0 && end+1 < len(text) && text[end] == ' ' && text[end-1] != '.' && isAlnum(text[end+1]); words++ {
+	goesOn := func() bool {
+		return end+1 < len(text) && text[end] == ' ' && text[end-1] != '.' && isAlnum(text[end+1])
+	}
+	for ; end > 0 && goesOn(); words++ {
 		end = pieceChars.end(text, end+1)
 	}
-	if r := roleOf(text[:alnumChars.end(text, 0)]); words < 3 || end >= longestPhrase-1 || isLower(text[0]) && (r == prepositionRole || r == grammarRole) {
+	if words < 3 || end >= longestPhrase-1 {
+		return 0
+	}
+	first := roleOf(text[:alnumChars.end(text, 0)])
+	if isLower(text[0]) && roles(prepositionRole, grammarRole).has(first) {
 		return 0
 	}
 	return end
@@ -227,4 +255,19 @@ func (s *search) followsLink(at int) bool {
 	start, _ := wordAround(lead, len(lead)-1)
 	r := roleOf(lead[start:])
 	return r == linkRole || r == passwordRole || r == entryRole
+}
+
+// isUserInfo reports whether a piece is what a link has around its @, which is at offset n.
+func (s *search) isUserInfo(piece span, n int) bool {
+	if piece.start == 0 || strings.IndexByte("/:", s.text[piece.start-1]) < 0 {
+		return false
+	}
+	v := s.text[piece.start:piece.end]
+	hasNoHost := n == len(v)-1 && strings.HasPrefix(s.text[piece.end:], "/")
+	return hasNoHost || isLocation(v) || isConstantName(v[n+1:])
+}
+
+// isEmphasised matches Markdown's _word_ and *word*.
+func isEmphasised(v string) bool {
+	return len(v) > 2 && startsWithOneOf(v, "_", "*") && v[0] != v[1] && v[len(v)-1] == v[0]
 }

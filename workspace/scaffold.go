@@ -37,7 +37,10 @@ func IsTemplate(name, content string) bool {
 // IsEmpty reports whether the workspace is missing or holds no file of the user's.
 func (w Workspace) IsEmpty() bool {
 	entries, err := os.ReadDir(w.Path)
-	return disk.Absent(err) || err == nil && !slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
+	if err != nil {
+		return disk.Absent(err)
+	}
+	return !slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
 		return entry.Name() != ".git" && entry.Name() != ".DS_Store" && !strings.HasPrefix(entry.Name(), disk.TempPrefix)
 	})
 }
@@ -60,7 +63,9 @@ func (w Workspace) Scaffold(options Scaffold) ([]string, error) {
 	}
 	written := []string{}
 	for _, name := range BootstrapFiles {
-		if options.BesideRuntime && name == OnboardingFile || onboarding && slices.Contains(PersonaFiles, name) {
+		isRuntimes := options.BesideRuntime && name == OnboardingFile
+		isBeingWritten := onboarding && IsPersona(name)
+		if isRuntimes || isBeingWritten {
 			continue
 		}
 		if disk.Exists(w.File(name)) {
@@ -92,5 +97,6 @@ func (w Workspace) Scaffold(options Scaffold) ([]string, error) {
 // IsOnboarding reports whether the runtime has yet to seed the workspace, or to finish its first conversation.
 func (w Workspace) IsOnboarding() bool {
 	ritual, _ := disk.ReadOptional(w.File(OnboardingFile)) // unreadable is not pending
-	return w.IsEmpty() || ritual != nil && !IsTemplate(OnboardingFile, string(ritual)) && !disk.Exists(w.File(MemoryDir))
+	hasRuntimeRitual := ritual != nil && !IsTemplate(OnboardingFile, string(ritual))
+	return w.IsEmpty() || (hasRuntimeRitual && !disk.Exists(w.File(MemoryDir)))
 }

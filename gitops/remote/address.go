@@ -40,9 +40,7 @@ func Parse(raw, home, dir string) (Address, error) {
 	if raw == "" || strings.ContainsFunc(raw, unicode.IsControl) {
 		problem = "it is empty or holds a control character"
 	}
-	// Any of these could pass for an option of ssh or of the command it runs, or reach a ProxyCommand's shell.
-	if address.Kind == SSH && (address.Host == "" || address.Path == "" || strings.ContainsAny(address.User+address.Host, " '\"`$\\;&|<>(){}") ||
-		strings.HasPrefix(address.Host, "-") || strings.HasPrefix(address.User, "-") || strings.HasPrefix(address.Path, "-")) {
+	if address.Kind == SSH && !address.hasPlainNames() {
 		problem = "its user, host or path is not a plain name"
 	}
 	if problem != "" {
@@ -62,7 +60,8 @@ func parse(raw, home, dir string) (address Address, problem string) {
 		if unescaped, err := url.PathUnescape(rest); err == nil {
 			rest = unescaped
 		}
-		if rest = strings.TrimPrefix(rest, "localhost"); len(rest) > 1 && filepath.VolumeName(rest[1:]) != "" {
+		rest = strings.TrimPrefix(rest, "localhost")
+		if len(rest) > 1 && filepath.VolumeName(rest[1:]) != "" {
 			rest = rest[1:]
 		}
 		return Address{Kind: Path, URL: raw, Path: filepath.Clean(rest)}, problemIf(!filepath.IsAbs(rest), "a file:// URL needs an absolute path")
@@ -77,17 +76,22 @@ func parse(raw, home, dir string) (address Address, problem string) {
 	if err != nil || parsed.Hostname() == "" || parsed.RawQuery != "" {
 		return Address{}, "it is malformed"
 	}
-	address.Scheme, address.Host, address.Port, address.Path = scheme, strings.ToLower(parsed.Hostname()), parsed.Port(), parsed.Path
+	address.Scheme = scheme
+	address.Host = strings.ToLower(parsed.Hostname())
+	address.Port = parsed.Port()
+	address.Path = parsed.Path
 	address.User = parsed.User.Username()
 	address.Token, _ = parsed.User.Password()
 	if address.Kind == SSH {
-		if address.URL = raw; strings.HasPrefix(address.Path, "/~") {
+		address.URL = raw
+		if strings.HasPrefix(address.Path, "/~") {
 			address.Path = address.Path[1:]
 		}
 		return address, problemIf(address.Token != "", "ssh takes no password in a URL")
 	}
 	// Forges also take the token in the user's place.
-	if address.Token == "x-oauth-basic" || address.Token == "" && len(address.User) >= 20 && !strings.Contains(address.User, "@") {
+	isLoneToken := address.Token == "" && len(address.User) >= 20 && !strings.Contains(address.User, "@")
+	if isLoneToken || address.Token == "x-oauth-basic" {
 		address.User, address.Token = "", address.User
 	}
 	if address.Token != "" {
@@ -136,7 +140,8 @@ func parseBare(raw, home, dir string) (Address, string) {
 func (a Address) Origin() string { return origin(a.Scheme, a.Host, a.Port) }
 
 func origin(scheme, name, port string) string {
-	if port == "" || scheme == "https" && port == "443" || scheme == "http" && port == "80" {
+	switch scheme + ":" + port {
+	case scheme + ":", "https:443", "http:80":
 		return scheme + "://" + strings.TrimSuffix(net.JoinHostPort(strings.ToLower(name), ""), ":")
 	}
 	return scheme + "://" + net.JoinHostPort(strings.ToLower(name), port)
@@ -158,4 +163,11 @@ func rewrite(raw string, config gitops.Config) string {
 		}
 	}
 	return raw
+}
+
+// hasPlainNames reports whether no part could pass for an option of ssh or of the command it runs, or reach a ProxyCommand's shell.
+func (a Address) hasPlainNames() bool {
+	isOption := strings.HasPrefix(a.Host, "-") || strings.HasPrefix(a.User, "-") || strings.HasPrefix(a.Path, "-")
+	hasShellSyntax := strings.ContainsAny(a.User+a.Host, " '\"`$\\;&|<>(){}")
+	return a.Host != "" && a.Path != "" && !isOption && !hasShellSyntax
 }

@@ -43,7 +43,9 @@ func (r *Remote) fromHelper(ctx context.Context) (found Credential) {
 	defer cancel()
 	command := exec.CommandContext(ctx, findProgram("git"), "credential", "fill")
 	command.Env = r.access.Host.With("GIT_TERMINAL_PROMPT=0", "GIT_ASKPASS=", "SSH_ASKPASS=", "GCM_INTERACTIVE=never")
-	command.Dir, command.Stdin, command.WaitDelay = r.access.Dir, strings.NewReader("url="+r.URL+"\n\n"), time.Second
+	command.Dir = r.access.Dir
+	command.Stdin = strings.NewReader("url=" + r.URL + "\n\n")
+	command.WaitDelay = time.Second
 	detach(command)
 	out, _ := command.Output() // a helper with nothing to give fails
 	for line := range strings.Lines(string(out)) {

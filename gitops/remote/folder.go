@@ -89,7 +89,8 @@ func (s *folderSession) Fetch(ctx context.Context, into *gitops.Repo, wants, hav
 		if err != nil {
 			return err
 		}
-		if tips = append(tips, tip); tip != want {
+		tips = append(tips, tip)
+		if tip != want {
 			tags = append(tags, want)
 		}
 	}

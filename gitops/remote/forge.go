@@ -52,10 +52,12 @@ func (r *Remote) createOnForge(ctx context.Context) error {
 		return err
 	}
 	owner, name := path.Split(strings.TrimSuffix(strings.Trim(r.Path, "/"), ".git"))
-	if owner = strings.TrimSuffix(owner, "/"); owner == "" {
+	owner = strings.TrimSuffix(owner, "/")
+	if owner == "" {
 		return fault.Errorf("%s names no owner", r.URL).Fix("write it as HOST/OWNER/REPO.git")
 	}
-	if c.findCredential(ctx); c.credential.Token == "" {
+	c.findCredential(ctx)
+	if c.credential.Token == "" {
 		return fault.Errorf("creating a repository on %s needs a token", r.Host).
 			Fix("run `openclaw ws remote login %s`, or set OPENCLAW_WS_TOKEN", r.Origin())
 	}
@@ -111,7 +113,9 @@ func (c *webClient) callAPI(ctx context.Context, url string, create *newReposito
 		if err != nil {
 			return answer, err
 		}
-		r.method, r.size, r.body = http.MethodPost, int64(len(body)), func() io.Reader { return bytes.NewReader(body) }
+		r.method = http.MethodPost
+		r.size = int64(len(body))
+		r.body = func() io.Reader { return bytes.NewReader(body) }
 	}
 	reply, err := c.send(ctx, r)
 	if err != nil {

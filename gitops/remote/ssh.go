@@ -100,11 +100,17 @@ func (s *sshService) advertise(ctx context.Context) (_ io.Reader, err error) {
 	process.Stderr = &s.stderr
 	stdin, inErr := process.StdinPipe()
 	stdout, outErr := process.StdoutPipe()
-	if err := cmp.Or(inErr, outErr, process.Start()); err != nil {
+	err = cmp.Or(inErr, outErr)
+	if err == nil {
+		err = process.Start()
+	}
+	if err != nil {
 		return nil, fault.Errorf("cannot run ssh: %w", err).Fix("install the OpenSSH client, or use an https:// remote")
 	}
 	context.AfterFunc(s.watchdog.ctx, func() { _, _ = stdin.Close(), stdout.Close() }) // a grandchild may hold the pipes
-	s.process, s.stdin, s.stdout = process, stdin, bufio.NewReader(stdout)
+	s.process = process
+	s.stdin = stdin
+	s.stdout = bufio.NewReader(stdout)
 	s.watchdog.limit = 3 * access.Timeout
 	return s.watchdog.watch(s.stdout), nil
 }

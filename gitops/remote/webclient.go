@@ -109,7 +109,8 @@ func (r *Remote) tlsConfig() (*tls.Config, error) {
 	}
 	if bundle := r.httpSetting("GIT_SSL_CAINFO", "sslcainfo"); bundle != "" && r.Scheme == "https" {
 		data, err := os.ReadFile(host.Expand(h.Home, bundle))
-		if config.RootCAs = x509.NewCertPool(); err != nil || !config.RootCAs.AppendCertsFromPEM(data) {
+		config.RootCAs = x509.NewCertPool()
+		if err != nil || !config.RootCAs.AppendCertsFromPEM(data) {
 			return nil, fault.Errorf("no certificate can be read from %s", bundle).Fix("point http.sslCAInfo or GIT_SSL_CAINFO at a PEM file")
 		}
 	}
@@ -126,8 +127,9 @@ func (r *Remote) tlsConfig() (*tls.Config, error) {
 // mayAuthenticate reports whether the token may go to target.
 func (c *webClient) mayAuthenticate(target *url.URL) bool {
 	own := origin(target.Scheme, target.Hostname(), target.Port())
-	return (own == c.remote.Origin() || c.remote.Origin() == "https://github.com" && own == githubAPI) &&
-		(target.Scheme == "https" || isLoopback(target.Hostname()))
+	isGitHubAPI := c.remote.Origin() == "https://github.com" && own == githubAPI
+	isPrivate := target.Scheme == "https" || isLoopback(target.Hostname())
+	return isPrivate && (own == c.remote.Origin() || isGitHubAPI)
 }
 
 // roundTripper adds credentials hop by hop, so that a redirect cannot carry them elsewhere.
@@ -209,7 +211,9 @@ func (c *webClient) failure(dog *watchdog, err error) error {
 			Fix("if it has its own authority, name that with `git config --global http.sslCAInfo FILE`")
 	}
 	failure := fault.Errorf("the connection to %s failed: %w", c.remote.Host, err).Fix("check the network and any proxy; the next backup tries again")
-	if dns, ok := errors.AsType[*net.DNSError](err); ok && dns.IsNotFound || errors.Is(err, syscall.ECONNREFUSED) {
+	dns, isDNS := errors.AsType[*net.DNSError](err)
+	isUnknownHost := isDNS && dns.IsNotFound
+	if isUnknownHost || errors.Is(err, syscall.ECONNREFUSED) {
 		return failure
 	}
 	return &transientError{error: failure}

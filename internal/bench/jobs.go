@@ -68,7 +68,8 @@ func (s *side) touch() {
 }
 
 func (s *side) edit() func() {
-	if s.touch(); s.git == "" {
+	s.touch()
+	if s.git == "" {
 		return s.openclaw("ws", "backup")
 	}
 	return s.gitLine("add -A", "commit -qm backup", "push -q origin main")
@@ -87,7 +88,8 @@ func (s *side) idle() func() {
 func (s *side) clone() func() {
 	// Each goes to a new folder: creating files just after deleting as many is several times slower on ext4.
 	fresh := &side{Machine: testkit.NewMachine(s.T, s.Binary)}
-	if fresh.Env = slices.Concat(s.Env, []string{"HOME=" + fresh.Home}); s.git == "" {
+	fresh.Env = slices.Concat(s.Env, []string{"HOME=" + fresh.Home})
+	if s.git == "" {
 		return fresh.openclaw("ws", "migrate", s.url)
 	}
 	return func() { fresh.Must(s.git, "clone", "-q", s.url, fresh.Workspace) }

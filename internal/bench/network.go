@@ -10,7 +10,9 @@ import (
 
 // network repeats the main jobs over loopback HTTP and SSH, and counts the bytes sent.
 func (b *bench) network() {
-	source, web, ssh := b.seeded(2000), testkit.NewGitHTTP(b, false), testkit.NewSSHD(b)
+	source := b.seeded(2000)
+	web := testkit.NewGitHTTP(b, false)
+	ssh := testkit.NewSSHD(b)
 	for _, transport := range []string{"HTTP", "SSH"} {
 		ours, peers := b.sides(source)
 		sent := map[*side]*atomic.Int64{}
@@ -19,7 +21,8 @@ func (b *bench) network() {
 			if transport == "HTTP" {
 				address, sent[s] = testkit.Relay(b, strings.TrimPrefix(web.URL, "http://"))
 				s.remote, s.url = fmt.Sprintf("%s/%d.git", web.Root, i), fmt.Sprintf("http://%s/%d.git", address, i)
-				if s.Setenv("OPENCLAW_WS_TOKEN=" + web.Token); s.git != "" {
+				s.Setenv("OPENCLAW_WS_TOKEN=" + web.Token)
+				if s.git != "" {
 					s.url = strings.Replace(s.url, "//", "//me:"+web.Token+"@", 1)
 				}
 			} else {

@@ -47,7 +47,9 @@ func (n Network) Score(features []uint32) int {
 func (n Network) weightsOf(feature uint32) (weights uint64) {
 	bucket := []byte(n[bucketOf(feature)*bucketSize:][:bucketSize])
 	checks, check := binary.LittleEndian.Uint64(bucket), checkOf(feature)
-	first, second, third := binary.LittleEndian.Uint64(bucket[8:]), binary.LittleEndian.Uint64(bucket[16:]), binary.LittleEndian.Uint64(bucket[24:])
+	first := binary.LittleEndian.Uint64(bucket[8:])
+	second := binary.LittleEndian.Uint64(bucket[16:])
+	third := binary.LittleEndian.Uint64(bucket[24:])
 	if uint16(checks>>32) == check {
 		weights = third
 	}

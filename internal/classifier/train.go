@@ -45,7 +45,8 @@ func commonFeatures(examples []Example) (common []uint32) {
 	for _, example := range examples {
 		for _, feature := range example.Features {
 			if t := seen[feature]; t.sources == 0 || t.last != example.Source {
-				if seen[feature] = (tally{t.sources + 1, example.Source}); t.sources+1 == leastSources {
+				seen[feature] = (tally{t.sources + 1, example.Source})
+				if t.sources+1 == leastSources {
 					common = append(common, feature)
 				}
 			}
@@ -120,11 +121,13 @@ func learn(rows []*weights, example Example) {
 	if example.Positive {
 		miss--
 	}
-	if miss *= example.Weight; miss*miss < 1e-8 {
+	miss *= example.Weight
+	if miss*miss < 1e-8 {
 		return
 	}
 	for unit, sum := range hidden {
-		if gradient[unit] = miss * float32(sign(unit)); sum <= 0 {
+		gradient[unit] = miss * float32(sign(unit))
+		if sum <= 0 {
 			gradient[unit] *= leak
 		}
 		squared += gradient[unit] * gradient[unit]

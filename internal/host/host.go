@@ -21,7 +21,8 @@ type Host struct {
 func (h Host) Getenv(key string) string {
 	for _, pair := range slices.Backward(h.Env) {
 		name, value, _ := strings.Cut(pair, "=")
-		if name == key || runtime.GOOS == "windows" && strings.EqualFold(name, key) {
+		ignoresCase := runtime.GOOS == "windows"
+		if name == key || (ignoresCase && strings.EqualFold(name, key)) {
 			return value
 		}
 	}

@@ -173,12 +173,15 @@ func (p *parser) children(parent *Value, closer byte, depth int) error {
 		if err != nil {
 			return err
 		}
-		child.Key, child.keyStart, child.parent = key, start, parent
+		child.Key = key
+		child.keyStart = start
+		child.parent = parent
 		parent.Children = append(parent.Children, child)
 		if err := p.skip(); err != nil || p.take(closer) {
 			return err
 		}
-		if child.comma = p.at; !p.take(',') {
+		child.comma = p.at
+		if !p.take(',') {
 			return p.expected("a comma or " + string(closer))
 		}
 	}
@@ -263,10 +266,12 @@ func (p *parser) escape() (rune, error) {
 		return -1, nil
 	case r == 'x' || r == 'u':
 		digits := 2 + 2*strings.IndexRune("xu", r)
-		if r = p.hex(p.at, digits); r < 0 {
+		r = p.hex(p.at, digits)
+		if r < 0 {
 			break
 		}
-		if p.at += digits; utf16.IsSurrogate(r) && strings.HasPrefix(p.source[p.at:], `\u`) && p.hex(p.at+2, 4) >= 0xdc00 {
+		p.at += digits
+		if utf16.IsSurrogate(r) && strings.HasPrefix(p.source[p.at:], `\u`) && p.hex(p.at+2, 4) >= 0xdc00 {
 			r, p.at = utf16.DecodeRune(r, p.hex(p.at+2, 4)), p.at+6
 		}
 		return r, nil

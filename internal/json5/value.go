@@ -13,7 +13,9 @@ func (v *Value) Get(path ...string) *Value {
 	for _, key := range path {
 		var found *Value
 		for i, child := range slices.Backward(v.Members()) {
-			if v.Kind == Object && child.Key == key || v.Kind == Array && strconv.Itoa(i) == key {
+			isMember := v.Kind == Object && child.Key == key
+			isElement := v.Kind == Array && strconv.Itoa(i) == key
+			if isMember || isElement {
 				found = child
 				break
 			}
@@ -61,7 +63,8 @@ func (v *Value) JSON() string {
 	case v.Is(Array), v.Is(Object):
 		parts := make([]string, len(v.Children))
 		for i, child := range v.Children {
-			if parts[i] = child.JSON(); v.Kind == Object {
+			parts[i] = child.JSON()
+			if v.Kind == Object {
 				parts[i] = Quote(child.Key) + ": " + parts[i]
 			}
 		}

@@ -40,7 +40,8 @@ func (c Case) Judge(start, end int) (secret, clear bool) {
 		switch extra := end - start - shared; {
 		case shared <= 0:
 		case extra > 2:
-			return false, extra*2 > shared || extra >= 4 && shared < 20
+			overshootsShortSecret := extra >= 4 && shared < 20
+			return false, extra*2 > shared || overshootsShortSecret
 		default:
 			return true, shared*2 >= s.End-s.Start || shared >= 20
 		}
@@ -92,7 +93,8 @@ func newCase(path, template string, random *rand.Rand) Case {
 		before, marked, found := strings.Cut(rest, "⟦")
 		var value string
 		value, rest, _ = strings.Cut(marked, "⟧")
-		if c.Content += before + value; found {
+		c.Content += before + value
+		if found {
 			c.Secret, c.Spans = true, append(c.Spans, Span{len(c.Content) - len(value), len(c.Content)})
 		}
 	}

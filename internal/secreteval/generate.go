@@ -33,7 +33,9 @@ func Generate(n int, seed uint64) []Case {
 	pick := func(lists ...[]string) string { return pick(random, pick(random, lists)) }
 	var cases []Case
 	for i := range 2 * n {
-		layout, label, value := pick(layouts), "", ""
+		layout := pick(layouts)
+		label := ""
+		value := ""
 		switch i % 6 {
 		case 0:
 			label, value = pick(tokenLabels), pick(tokens)

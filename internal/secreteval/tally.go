@@ -11,10 +11,14 @@ type Tally struct {
 // Add counts one answer.
 func (t *Tally) Add(c Case, flagged bool) {
 	if c.Secret {
-		if t.secrets++; !flagged {
+		t.secrets++
+		if !flagged {
 			t.Missed = append(t.Missed, c.Name)
 		}
-	} else if t.clean++; flagged {
+		return
+	}
+	t.clean++
+	if flagged {
 		t.FalseAlarms = append(t.FalseAlarms, c.Name)
 	}
 }

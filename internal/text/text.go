@@ -51,7 +51,9 @@ func Terminated(s string) string {
 // ShellQuote makes s one word for a POSIX shell.
 func ShellQuote(s string) string {
 	special := func(r rune) bool {
-		plain := r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' || r >= '0' && r <= '9' || r > 0xff
+		isLetter := (r >= 'a' && r <= 'z') || (r >= 'A' && r <= 'Z')
+		isDigit := r >= '0' && r <= '9'
+		plain := isLetter || isDigit || r > 0xff
 		return !plain && !strings.ContainsRune("-_./:@,+=", r)
 	}
 	if s != "" && !strings.ContainsFunc(s, special) {

@@ -31,7 +31,8 @@ func (k Keyring) call(operation func() (string, error)) (string, error) {
 	done := make(chan outcome, 1)
 	go func() {
 		var o outcome
-		if o.err = reachable(); o.err == nil {
+		o.err = reachable()
+		if o.err == nil {
 			o.value, o.err = operation()
 		}
 		done <- o

@@ -3,7 +3,6 @@ package archive
 import (
 	"archive/tar"
 	"bufio"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -46,11 +45,15 @@ func Extract(ctx context.Context, r io.Reader, dir string, maxSize int64) (files
 		} else if err != nil {
 			return 0, fault.Errorf("the archive is damaged: %w", err).Fix("use another copy of it")
 		}
-		if x.room -= header.Size; x.room < 0 || entries > workspace.MaxFiles || strings.Count(header.Name, "/") > 2*workspace.MaxDepth {
+		x.room -= header.Size
+		if x.room < 0 || entries > workspace.MaxFiles || strings.Count(header.Name, "/") > 2*workspace.MaxDepth {
 			return 0, fault.Errorf("the archive passes the limit of %d MiB, %d files or %d levels", maxSize>>20, workspace.MaxFiles, 2*workspace.MaxDepth).
 				Fix("if you trust it, raise the size with --max-size")
 		}
-		if err := cmp.Or(ctx.Err(), x.add(header, reader)); err != nil {
+		if err := ctx.Err(); err != nil {
+			return 0, err
+		}
+		if err := x.add(header, reader); err != nil {
 			return 0, err
 		}
 	}
@@ -146,8 +149,13 @@ func hoist(dir, top string) error {
 		_ = os.Remove(filepath.Join(dir, parent)) // empty now
 	}
 	entries, err := os.ReadDir(inner)
-	for _, entry := range entries {
-		err = cmp.Or(err, os.Rename(filepath.Join(inner, entry.Name()), filepath.Join(dir, entry.Name())))
+	if err != nil {
+		return err
 	}
-	return cmp.Or(err, os.Remove(inner))
+	for _, entry := range entries {
+		if err := os.Rename(filepath.Join(inner, entry.Name()), filepath.Join(dir, entry.Name())); err != nil {
+			return err
+		}
+	}
+	return os.Remove(inner)
 }

@@ -30,7 +30,9 @@ func (s *Session) findGaps(live *snapshot.Snapshot) gaps {
 
 // describe puts the state of the workspace in the result.
 func (s *Session) describe(from start, judged judgement, gaps gaps) {
-	w, live, result := s.Store.Workspace, judged.snapshot, s.Result
+	w := s.Store.Workspace
+	live := judged.snapshot
+	result := s.Result
 	result.Held, result.LeftOut = live.HeldFiles(), live.LeftOutFiles()
 	result.Sealed, result.NotCovered = live.Sealed.Paths(), append([]report.Gap{}, gaps.all...)
 	if !from.branch.Old.IsZero() {

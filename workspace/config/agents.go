@@ -30,7 +30,8 @@ var runtimeAgentKeys = []string{"defaults", "entries", "list", "ownership"}
 
 // NormalizeID spells an agent's id as the runtime does.
 func NormalizeID(id string) string {
-	parts := strings.FieldsFunc(strings.ToLower(id), func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') && r != '_' && r != '-' })
+	const allowed = "abcdefghijklmnopqrstuvwxyz0123456789_-"
+	parts := strings.FieldsFunc(strings.ToLower(id), func(r rune) bool { return !strings.ContainsRune(allowed, r) })
 	id = strings.Trim(strings.Join(parts, "-"), "-")
 	return cmp.Or(id[:min(len(id), 64)], DefaultAgent)
 }
@@ -64,7 +65,10 @@ func (c *Config) roster() []entry {
 	find := func(match func(entry) bool) int { return slices.IndexFunc(entries, match) }
 	explicit := agents.Get("ownership").String() == "explicit"
 	first := find(func(e entry) bool {
-		return !explicit && e.value.Get("default").String() == "true" || explicit && e.id == agents.Get("defaults", "systemAgent", "agentId").String()
+		if explicit {
+			return e.id == agents.Get("defaults", "systemAgent", "agentId").String()
+		}
+		return e.value.Get("default").String() == "true"
 	})
 	if first < 0 {
 		first = find(func(e entry) bool { return e.id == DefaultAgent })
@@ -134,8 +138,10 @@ func (c *Config) workspaceOf(e entry) workspace.Workspace {
 	own := cmp.Or(c.text(e.value.Get("workspaceAccess")), c.text(e.value.Get("sandbox", "workspaceAccess")))
 	w.Access = cmp.Or(workspace.Access(cmp.Or(own, c.text(defaults.Get("workspaceAccess")), c.text(defaults.Get("sandbox", "workspaceAccess")))), fallback)
 	// An agent that is itself restricted stays so, unless the sandbox is expressly off.
-	w.Sandboxed = mode == "all" || mode == "true" || mode == "" && own != "" && w.Access != workspace.ReadWrite
-	if w.SandboxSessions = mode == "non-main"; !w.Sandboxed && !w.SandboxSessions {
+	isRestricted := mode == "" && own != "" && w.Access != workspace.ReadWrite
+	w.Sandboxed = mode == "all" || mode == "true" || isRestricted
+	w.SandboxSessions = mode == "non-main"
+	if !w.Sandboxed && !w.SandboxSessions {
 		w.Access = workspace.ReadWrite
 	}
 	return w
@@ -191,7 +197,8 @@ func SameFolder(a, b string) bool { return a == b || host.RealPath(a) == host.Re
 func (c *Config) Agent(id string) (workspace.Workspace, error) {
 	var ids []string
 	for _, w := range c.Workspaces() {
-		if ids = append(ids, w.Agent); w.Agent == strings.ToLower(id) {
+		ids = append(ids, w.Agent)
+		if w.Agent == strings.ToLower(id) {
 			return w, nil
 		}
 	}
@@ -272,8 +279,8 @@ func (c *Config) NoteInitialised(w workspace.Workspace) error {
 // IsBlank reports whether nothing says who the default agent is, or where it lives.
 func (c *Config) IsBlank() bool {
 	roster := c.roster()
-	return len(roster) == 1 && roster[0].value == nil && !c.hasSpecShape() &&
-		c.folderOf(roster[0]) == c.expand("~/.openclaw/workspace") && c.main.Get("agents", "defaults", "workspace") == nil
+	namesNoAgent := len(roster) == 1 && roster[0].value == nil && !c.hasSpecShape()
+	return namesNoAgent && c.folderOf(roster[0]) == c.expand("~/.openclaw/workspace") && c.main.Get("agents", "defaults", "workspace") == nil
 }
 
 // NameDefault gives a blank configuration its one agent.

@@ -40,8 +40,8 @@ func IsOurs(key string) bool {
 
 // agentOfKey reads agents.ID.workspace and agents.ID.workspaceAccess.
 func agentOfKey(path []string) (string, bool) {
-	ok := len(path) == 3 && path[0] == "agents" && !slices.Contains(runtimeAgentKeys, path[1]) && (path[2] == "workspace" || path[2] == "workspaceAccess")
-	if !ok {
+	isOfAgent := len(path) == 3 && path[0] == "agents" && !slices.Contains(runtimeAgentKeys, path[1])
+	if !isOfAgent || (path[2] != "workspace" && path[2] != "workspaceAccess") {
 		return "", false
 	}
 	return strings.ToLower(path[1]), true
@@ -77,7 +77,8 @@ func (c *Config) Get(key string) (string, error) {
 	}
 	v := c.main.Get(path...)
 	if path[0] == "ws" {
-		if v = c.settings.Get(path[1:]...); v == nil && len(path) == 2 && settingDefaults[path[1]] != "" {
+		v = c.settings.Get(path[1:]...)
+		if v == nil && len(path) == 2 && settingDefaults[path[1]] != "" {
 			return settingDefaults[path[1]], nil
 		}
 	}
@@ -89,7 +90,9 @@ func (c *Config) Get(key string) (string, error) {
 
 // place returns the file and key at which a key takes effect, and whether we know it to be accepted there.
 func (c *Config) place(key string) (root **json5.Value, path []string, known bool) {
-	path, roster, spec := strings.Split(key, "."), c.roster(), c.hasSpecShape()
+	path = strings.Split(key, ".")
+	roster := c.roster()
+	spec := c.hasSpecShape()
 	primary := roster[0]
 	under := func(e entry, keys ...string) []string { return slices.Concat(e.key, keys) }
 	switch id, perAgent := agentOfKey(path); {
@@ -97,7 +100,8 @@ func (c *Config) place(key string) (root **json5.Value, path []string, known boo
 		return &c.settings, path[1:], len(path) == 2 && settingDefaults[path[1]] != ""
 	case key == "workspace.path":
 		// The shared default also places the other agents, so it is changed only when there are none.
-		if primary.value.Get("workspace") != nil || !spec && len(roster) > 1 {
+		sharesDefault := !spec && len(roster) > 1
+		if sharesDefault || primary.value.Get("workspace") != nil {
 			path = under(primary, "workspace")
 		} else if !spec {
 			path = []string{"agents", "defaults", "workspace"}
@@ -130,9 +134,10 @@ func (c *Config) place(key string) (root **json5.Value, path []string, known boo
 		if len(path) > 3 && path[1] == "entries" && c.main.Get(path[:3]...) != nil {
 			rest = strings.Join(path[3:], ".")
 		}
-		return &c.main, path, rest != key && slices.Contains([]string{
-			"workspace", "bootstrapMaxChars", "bootstrapTotalMaxChars", "sandbox.mode", "sandbox.workspaceAccess", "sandbox.workspaceRoot",
-		}, rest) && !c.main.Get(path[:len(path)-1]...).Is(json5.Bool) || isDefault && (rest == "userTimezone" || rest == "skipBootstrap")
+		perAgent := []string{"workspace", "bootstrapMaxChars", "bootstrapTotalMaxChars", "sandbox.mode", "sandbox.workspaceAccess", "sandbox.workspaceRoot"}
+		isPerAgent := rest != key && slices.Contains(perAgent, rest) && !c.main.Get(path[:len(path)-1]...).Is(json5.Bool)
+		isOnlyDefault := isDefault && (rest == "userTimezone" || rest == "skipBootstrap")
+		return &c.main, path, isPerAgent || isOnlyDefault
 	}
 	return &c.main, path, true
 }
@@ -172,7 +177,8 @@ func (c *Config) Set(key, typed string) (string, error) {
 		}
 	}
 	if name == "sandbox" && path[len(path)-1] == "mode" {
-		if literal = `"off"`; value.Text == "true" {
+		literal = `"off"`
+		if value.Text == "true" {
 			literal = `"all"`
 			// The specification's default is rw; the runtime's is none.
 			if access := []string{"agents", "defaults", "sandbox", "workspaceAccess"}; c.main.Get(access...) == nil {
@@ -210,7 +216,8 @@ func (c *Config) interpret(name, typed string, old *json5.Value) *json5.Value {
 		}
 		return parsed
 	default:
-		if err == nil && parsed.Kind != json5.Null && parsed.Kind != json5.Object && (!old.Is(json5.String) || parsed.Is(json5.String)) {
+		isPlainValue := err == nil && parsed.Kind != json5.Null && parsed.Kind != json5.Object
+		if isPlainValue && (!old.Is(json5.String) || parsed.Is(json5.String)) {
 			return parsed
 		}
 	}
@@ -223,7 +230,9 @@ func (c *Config) addAgent(id string) error {
 	i := slices.IndexFunc(roster, func(e entry) bool { return e.id == id })
 	if id != NormalizeID(id) {
 		return fault.Errorf("%w: %q is not a valid agent id", ErrBadInput, id).Fix("use lower-case letters, digits, - and _")
-	} else if i >= 0 && roster[i].value != nil || c.hasSpecShape() {
+	}
+	isListed := i >= 0 && roster[i].value != nil
+	if isListed || c.hasSpecShape() {
 		return nil
 	}
 	create := func(e entry) error {
@@ -242,7 +251,7 @@ func (c *Config) addAgent(id string) error {
 		if err := c.put(&c.main, append(primary.key, "default"), "true"); err != nil {
 			return err
 		}
-	} else if primary.inherits && primary.value.Get("workspace") == nil { // it would move once it has company
+	} else if primary.inherits && primary.value.Get("workspace") == nil { // it would move once there is a second agent
 		if err := c.put(&c.main, append(primary.key, "workspace"), json5.Quote(host.Abbreviate(c.Home, c.folderOf(primary)))); err != nil {
 			return err
 		}

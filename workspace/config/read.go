@@ -21,7 +21,8 @@ const (
 // source returns a file's bytes and its text. A missing or blank file reads as an empty object.
 func source(path string) (data []byte, content string, err error) {
 	data, err = disk.ReadOptional(path)
-	if content = text.Decode(data); strings.TrimSpace(content) == "" {
+	content = text.Decode(data)
+	if strings.TrimSpace(content) == "" {
 		content = "{}\n"
 	}
 	return data, content, err

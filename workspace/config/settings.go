@@ -105,7 +105,8 @@ func (c *Config) check(where, name string, v *json5.Value) error {
 	case "mode":
 		ok, want = s == "off" || s == "non-main" || s == "all", "off, non-main or all"
 	case "sandbox", "notify", "skipBootstrap":
-		ok, want = v.Is(json5.Bool) || name == "sandbox" && v.Is(json5.Object), "true or false"
+		isSandboxSection := name == "sandbox" && v.Is(json5.Object)
+		ok, want = v.Is(json5.Bool) || isSandboxSection, "true or false"
 	case "userTimezone":
 		_, err := time.LoadLocation(s)
 		ok, want = err == nil && s != "", "a time zone such as Asia/Shanghai"
@@ -117,7 +118,8 @@ func (c *Config) check(where, name string, v *json5.Value) error {
 		ok, want = err == nil && timeout >= time.Second, "a duration such as 30s"
 	case "pingUrl":
 		parsed, err := url.Parse(s)
-		ok, want = s == "" || err == nil && strings.HasPrefix(parsed.Scheme, "http") && parsed.Host != "", "an http or https URL"
+		isWebAddress := err == nil && strings.HasPrefix(parsed.Scheme, "http") && parsed.Host != ""
+		ok, want = s == "" || isWebAddress, "an http or https URL"
 	default:
 		return nil
 	}

@@ -144,7 +144,8 @@ func (s *setup) inspect() (err error) {
 		return fault.Errorf("%s is a file, not a folder", w.Path).Fix("move it away, or choose another workspace")
 	}
 	isUnseeded := !s.machine.Covers(w) && !disk.Exists(w.File("AGENTS.md"))
-	if s.options.BesideRuntime && !w.Unlisted && (isUnseeded || w.IsEmpty()) && !store.IsInitialised(w) {
+	isRuntimes := s.options.BesideRuntime && !w.Unlisted
+	if isRuntimes && (isUnseeded || w.IsEmpty()) && !store.IsInitialised(w) {
 		return fault.Errorf("OpenClaw is installed but has not set up %s yet, and a repository there now would cancel its onboarding", w.Path).
 			Fix("run `openclaw setup` first, then this command again; on a new machine, use `openclaw ws migrate URL` instead")
 	}

@@ -29,13 +29,18 @@ type Target struct {
 // Resolve applies the agent's policy to a path. Close the result.
 func Resolve(ctx context.Context, w workspace.Workspace, session, name string) (_ *Target, err error) {
 	target, dir := &Target{agent: w.Agent}, w.Path
-	if confined := w.Sandboxed || w.SandboxSessions && session != "" && session != "main"; !confined {
+	isSideSession := session != "" && session != "main"
+	isConfined := w.Sandboxed || (w.SandboxSessions && isSideSession)
+	switch {
+	case !isConfined:
 		if !filepath.IsAbs(name) {
 			name = filepath.Join(dir, name)
 		}
 		name = host.RealPath(name)
 		dir = filepath.VolumeName(name) + string(filepath.Separator)
-	} else if target.readOnly = w.Access == workspace.ReadOnly; w.Access == workspace.NoAccess {
+	case w.Access == workspace.ReadOnly:
+		target.readOnly = true
+	case w.Access == workspace.NoAccess:
 		if dir, err = Create(ctx, w, cmp.Or(session, w.Agent)); err != nil {
 			return nil, err
 		}
@@ -115,7 +120,8 @@ func (t *Target) List() ([]string, error) {
 	entries, err := fs.ReadDir(t.root.FS(), filepath.ToSlash(filepath.Clean(t.name)))
 	names := make([]string, len(entries))
 	for i, entry := range entries {
-		if names[i] = entry.Name(); entry.IsDir() {
+		names[i] = entry.Name()
+		if entry.IsDir() {
 			names[i] += "/"
 		}
 	}

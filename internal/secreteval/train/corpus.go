@@ -73,7 +73,8 @@ func featuresIn(files fs.FS) (notes, others [][]uint32, err error) {
 			return err
 		}
 		text, list := string(data), &others
-		if count++; count%2 == 0 && path.Ext(name) == ".go" { // comments read like a programmer's notes
+		count++
+		if count%2 == 0 && path.Ext(name) == ".go" { // comments read like a programmer's notes
 			name, text = name+".md", commentsOf(text)
 		}
 		if path.Ext(name) == ".md" {

@@ -40,7 +40,8 @@ func train(sets []string, corpus []classifier.Example) classifier.Network {
 	var drawn [draws][]secreteval.Case
 	for i := range drawn {
 		seed := uint64(1000 + i) // those that tests and benchmarks use are lower
-		if drawn[i] = secreteval.Training.Cases(seed, sets...); i > 0 {
+		drawn[i] = secreteval.Training.Cases(seed, sets...)
+		if i > 0 {
 			secreteval.Vary(drawn[i], seed)
 		}
 		drawn[i] = append(drawn[i], secreteval.Drills(drills, seed)...)
@@ -57,7 +58,8 @@ func train(sets []string, corpus []classifier.Example) classifier.Network {
 func appendExamples(examples []classifier.Example, c secreteval.Case, source int) []classifier.Example {
 	for _, candidate := range secrets.Candidates(c.Path, c.Content) {
 		secret, clear := c.Judge(candidate.Start, candidate.End)
-		if !clear || candidate.Features == nil || candidate.Certain && !secret {
+		isWronglyCertain := candidate.Certain && !secret
+		if !clear || candidate.Features == nil || isWronglyCertain {
 			continue
 		}
 		example := classifier.Example{Features: candidate.Features, Positive: secret, Weight: 1, Source: source}
@@ -88,7 +90,8 @@ func crossValidate(corpus []classifier.Example) {
 				flagged := slices.ContainsFunc(secrets.Candidates(c.Path, c.Content), func(candidate secrets.Candidate) bool {
 					return candidate.Certain || network.Score(candidate.Features) > secrets.Threshold
 				})
-				if tally.Add(c, flagged); flagged != c.Secret {
+				tally.Add(c, flagged)
+				if flagged != c.Secret {
 					fmt.Printf("-- %s, flagged: %t --\n%s", c.Name, flagged, c.Content)
 				}
 			}
