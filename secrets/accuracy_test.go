@@ -123,18 +123,25 @@ func TestEverydayAssignments(t *testing.T) {
 	}
 	tokens := []string{"{{alnum:20}}", "{{hex:32}}", "{{hex:64}}", "{{upper:20}}", "{{b64:43}}="}
 	random := rand.New(rand.NewPCG(1, 2))
+	var tried, missed, partial int
 	check := func(values []string, layouts ...string) {
 		for _, layout := range layouts {
 			name, layout, _ := strings.Cut(fake(layout), " ")
 			for _, value := range values {
-				whole := 0
+				missedBefore := missed
 				for range 50 {
-					if Mask(name, strings.Replace(layout, "V", secreteval.Expand(value, random), 1)) == strings.Replace(layout, "V", "[secret]", 1) {
-						whole++
+					tried++
+					content := strings.Replace(layout, "V", secreteval.Expand(value, random), 1)
+					switch Mask(name, content) {
+					case strings.Replace(layout, "V", "[secret]", 1):
+					case content:
+						missed++
+					default:
+						partial++
 					}
 				}
-				if whole < 43 {
-					t.Errorf("%s in %s: %d of 50 are found whole", value, layout, whole)
+				if n := missed - missedBefore; n > 3 {
+					t.Errorf("%s in %s: %d of 50 are missed", value, layout, n)
 				}
 			}
 		}
@@ -145,6 +152,10 @@ func TestEverydayAssignments(t *testing.T) {
 	check(tokens[:4], `a.json {"appSec{{}}ret":"V","用途":"x"}`, `a.go NewWithAPITok{{}}en("V")`, "a.md Master k{{}}ey is <code>V</code>, port 7700.",
 		"a.md AccountK{{}}ey=V;Suffix=core.windows.net", "a.md Cook{{}}ie: SESSDATA=V; id=2", "a.sh mysql -uroot -{{}}pV crm")
 	check(passwords[1:3], "a.log GET /in?pass{{}}word=V&user=bob")
+	// A file is held for part of a value too. The bounds are today's counts, and may only fall.
+	if missed > 15 || partial > 10 {
+		t.Errorf("of %d, %d are missed and %d are found in part", tried, missed, partial)
+	}
 }
 
 // Each of these once took gigabytes or minutes.

@@ -20,6 +20,9 @@ func (s *search) isPlainlyAssigned(value span, d *description) bool {
 	if isGenerated(v) || (len(v) >= 14 && isScrambled(v)) {
 		return true
 	}
+	if label == passwordRole && isMashed(v) {
+		return true
+	}
 	rest := s.text[value.end:min(len(s.text), value.end+2)]
 	if goesOn := len(rest) == 2 && strings.IndexByte(":/([", rest[0]) >= 0 && rest[1] > ' '; goesOn || label != passwordRole {
 		return false

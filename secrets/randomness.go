@@ -114,31 +114,54 @@ func isMadeOfWords(v string) bool {
 	return odd < 3 || odd*100 < pairs*22
 }
 
+// typing is how a value's characters are spread over the keyboard.
+type typing struct {
+	distinct, marks     int // different characters, and those of them that no key or path has
+	changes, longestRun int // between capitals, small letters, digits and the rest
+}
+
+func typingOf(v string) typing {
+	kindOf := func(c byte) uint32 { return flags(isUpper(c), isLower(c), isDigit(c)) }
+	var t typing
+	var seen charset
+	run := 0
+	for i, c := range []byte(v) {
+		if !seen[c] {
+			seen[c] = true
+			t.distinct++
+			if !keyChars[c] && c != '/' {
+				t.marks++
+			}
+		}
+		if i > 0 && kindOf(c) != kindOf(v[i-1]) {
+			t.changes++
+			run = 0
+		}
+		run++
+		t.longestRun = max(t.longestRun, run)
+	}
+	return t
+}
+
+// isMashed is looser than isScrambled, for what is given as a password: there, chance runs and brackets prove nothing.
+func isMashed(v string) bool {
+	if len(v) < 14 || len(v) > 64 || containsOneOf(v, "${", "{{", "$(", "://", `\n`) {
+		return false
+	}
+	t := typingOf(v)
+	return t.marks >= 4 && 5*t.changes >= 2*len(v) && 3*t.distinct >= 2*len(v) && isMixedCase(v)
+}
+
 // isScrambled matches characters drawn from the whole keyboard. They seldom repeat, and their kind
 // changes at almost every step, which it does not in code or a path.
 func isScrambled(v string) bool {
 	if len(v) < 10 || len(v) > longestVerbatim {
 		return false
 	}
-	kindOf := func(c byte) uint32 { return flags(isUpper(c), isLower(c), isDigit(c)) }
-	var seen charset
-	var changes, distinct, marks, longestRun, run int
-	for i := range len(v) {
-		if c := v[i]; !seen[c] {
-			seen[c], distinct = true, distinct+1
-			if !keyChars[c] && c != '/' {
-				marks++
-			}
-		}
-		if i > 0 && kindOf(v[i]) != kindOf(v[i-1]) {
-			changes, run = changes+1, 0
-		}
-		run++
-		longestRun = max(longestRun, run)
-	}
-	usesKeyboard := marks >= 2 && (isMixedCase(v) || (len(v) >= 32 && marks >= 4))
-	keepsChanging := 2*changes >= len(v) && longestRun <= 5+len(v)/16
-	seldomRepeats := distinct >= min(len(v)*2/3, 26)
+	t := typingOf(v)
+	usesKeyboard := t.marks >= 2 && (isMixedCase(v) || (len(v) >= 32 && t.marks >= 4))
+	keepsChanging := 2*t.changes >= len(v) && t.longestRun <= 5+len(v)/16
+	seldomRepeats := t.distinct >= min(len(v)*2/3, 26)
 	return usesKeyboard && keepsChanging && seldomRepeats && !hasSyntax(v)
 }
 

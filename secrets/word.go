@@ -152,7 +152,7 @@ func (s *search) proposeVerbatim(l label) {
 		value := unquoted(text, span{at, at + length})
 		v := text[value.start:value.end]
 		isGivenAsPassword := l.role == passwordRole && s.followsLink(at)
-		if isScrambled(v) || (isGivenAsPassword && isMarkedWord(v)) {
+		if isScrambled(v) || (isGivenAsPassword && (isMarkedWord(v) || isMashed(v))) {
 			s.candidates = append(s.candidates, value)
 		}
 		at, words = at+length, words+1

@@ -17,7 +17,36 @@ func withForge(m *testkit.Machine, dir string) {
 	m.Must("git", "config", "--global", "url."+dir+"/.insteadOf", "git@github.com:you/")
 }
 
-// Every example in every help runs, on a workspace that has a backup, and prints one JSON document.
+// forExamples returns a machine that has all that the examples name.
+func forExamples(t *testing.T) *testkit.Machine {
+	m := machine(t)
+	withForge(m, m.Home)
+	standInForSystemd(t, m)
+	m.Must("rm", m.Home+"/bin/crontab")
+	for _, name := range []string{"MEMORY.md", "SOUL.md", "AGENTS.md", "logs/decisions.log", "memory/2026-02-01.md", "skills/python-expert.md"} {
+		m.Write(name, "# A line\n")
+	}
+	m.Must("sh", "-c", `cd "$0"; git init -qb main; git add '*.md'; GIT_COMMITTER_DATE=2026-02-01T12:00Z git commit -qm first; mkdir ~/usb ~/notes`, m.Workspace)
+	m.Expect(0, "ws", "init", "--remote", "git@github.com:you/agent.git")
+	return m
+}
+
+// prerequisites are what a user has run before an example, by a part of that example.
+var prerequisites = map[string]string{
+	"--at before-upgrade": "openclaw ws backup --tag before-upgrade",
+	"--all --remote":      "rm -rf ~/.openclaw",
+	"ws migrate":          "rm -rf ~/.openclaw",
+	"--encrypt":           "openclaw ws vault enable",
+	"vault unlock":        "openclaw ws vault enable",
+	"archive restore":     "openclaw ws archive create -o workspace-backup-20260201.tar.gz",
+	"sandbox remove":      "openclaw ws sandbox create review-1",
+	"secrets get":         "openclaw ws secrets set OPENAI_API_KEY",
+	"secrets remove":      "openclaw ws secrets set OPENAI_API_KEY",
+	"remote login ":       "git -C ~/.openclaw/workspace remote set-url origin https://127.0.0.1:1/agent.git",
+	"remote logout":       "git -C ~/.openclaw/workspace remote set-url origin https://127.0.0.1:1/agent.git",
+}
+
+// Every example in every help succeeds, and prints one JSON document.
 func TestExamples(t *testing.T) {
 	t.Parallel()
 	page, err := os.ReadFile("../../docs/commands.md")
@@ -30,18 +59,34 @@ func TestExamples(t *testing.T) {
 		examples, _, _ := strings.Cut(section, "```")
 		for example := range strings.Lines(examples) {
 			line := strings.NewReplacer("openclaw-ws ", "openclaw ws ", "/mnt/", "~/", "< token.txt", "").Replace(strings.TrimSpace(example))
-			if strings.Contains(line, "schedule run") || strings.Contains(line, "secrets exec") { // these do not return a document of ours at once
-				continue
-			}
-			m := machine(t)
-			withForge(m, m.Home)
-			m.Expect(0, "ws", "init")
-			m.Stdin = "value"
-			out := m.Exec(m.Command("sh", "-c", strings.Replace(line, "openclaw ", "openclaw --json ", 1)))
-			if isUsage := out.Code == 2 && !strings.Contains(line, "before-upgrade"); isUsage || !json.Valid([]byte(out.Stdout)) || strings.Contains(out.Stdout, "s\": null") {
-				t.Errorf("%s: exit %d\n%s", line, out.Code, out)
+			if !strings.Contains(line, "schedule run") && !strings.Contains(line, "secrets exec") { // these do not return a document of ours at once
+				t.Run(line, func(t *testing.T) { runExample(t, line) })
 			}
 		}
+	}
+}
+
+func runExample(t *testing.T, line string) {
+	const fingerprint = "3fa81c07d2b96e54"
+	m := forExamples(t)
+	if strings.Contains(line, "ws secrets") || strings.Contains(line, "vault unlock") {
+		m.StartKeyring()
+	}
+	if strings.Contains(line, fingerprint) {
+		m.Write("TOOLS.md", testkit.Key(1))
+		found := regexp.MustCompile(`"fingerprint": "(\w+)"`).FindStringSubmatch(m.Expect(3, "ws", "scan", "--json").Stdout)
+		line = strings.Replace(line, fingerprint, found[1], 1)
+	}
+	for part, first := range prerequisites {
+		if strings.Contains(line, part) && !strings.Contains(line, "https://") {
+			m.Stdin = "value"
+			m.Must("sh", "-c", strings.Replace(first, "openclaw ws", binary+" ws", 1))
+		}
+	}
+	m.Stdin = "value"
+	out := m.Exec(m.Command("sh", "-c", strings.Replace(line, "openclaw ", binary+" --json ", 1)))
+	if out.Code != 0 || !json.Valid([]byte(out.Stdout)) || strings.Contains(out.Stdout, `s": null`) {
+		t.Errorf("exit %d\n%s", out.Code, out)
 	}
 }
 
