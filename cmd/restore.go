@@ -37,7 +37,7 @@ The present state is saved first, so every restore can be undone.
 	c.Flags().StringVar(&o.At, "at", "", "go back to the revision `WHEN`")
 	c.Flags().StringVar(&o.To, "to", "", "write into `DIR`, and leave the workspace alone")
 	c.Flags().BoolVarP(&o.DryRun, "dry-run", "n", false, "show what would change, and change nothing")
-	_ = c.RegisterFlagCompletionFunc("at", a.complete(historyCommands{a.app}.revisions))
+	_ = c.RegisterFlagCompletionFunc("at", a.complete(historyCommands(a).revisions))
 	return c
 }
 

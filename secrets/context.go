@@ -157,7 +157,7 @@ func (d *description) describeSentence() {
 		if (t.namesKind() || outlined.has(t.role)) && t.role != previous && parts < 5 {
 			outline = mix(outline, uint32(t.role))
 			previous = t.role
-			parts = parts + 1
+			parts++
 			if parts >= 2 && parts <= 4 {
 				d.add(sentenceOutline, uint32(d.joint), outline)
 			}

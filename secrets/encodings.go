@@ -103,11 +103,13 @@ func decodesToText(sample string) bool {
 	var encoded [16]byte
 	var decoded [12]byte
 	for i := range encoded {
-		encoded[i] = sample[i]
-		if sample[i] == '-' {
+		switch sample[i] {
+		case '-':
 			encoded[i] = '+'
-		} else if sample[i] == '_' {
+		case '_':
 			encoded[i] = '/'
+		default:
+			encoded[i] = sample[i]
 		}
 	}
 	_, _ = base64.RawStdEncoding.Decode(decoded[:], encoded[:]) // every byte is of the alphabet

@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"openclaw-ws/openclaw/internal/disk"
@@ -94,7 +95,7 @@ func (w Workspace) TellGit(target Target, include bool, options WalkOptions) err
 		if err != nil {
 			return err
 		}
-		lines = append(opening, "!"+target.Rule())
+		lines = slices.Concat(opening, []string{"!" + target.Rule()})
 	}
 	return w.editIgnoreFile(func(content string) string {
 		before, block, after := splitBlock(content)

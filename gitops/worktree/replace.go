@@ -200,7 +200,7 @@ func (t *Tree) swapIn(temp, target string, seen gitops.File) error {
 	}
 	stat, err := disk.Lstat(old)
 	if err != nil || (stat.Modified == seen.Stat.Modified && stat.Size == seen.Stat.Size) {
-		return nil //nolint:nilerr // with the old file gone there is nothing to put back
+		return nil // with the old file gone there is nothing to put back
 	}
 	if err := disk.Rename(old, target); err != nil {
 		return err

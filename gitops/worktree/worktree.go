@@ -41,7 +41,7 @@ func (t *Tree) Look(name string) (gitops.File, error) {
 	file := gitops.File{Path: name}
 	target, err := localPath(t.Root, name)
 	if err != nil || !t.isListed(name) || t.Obstacle(name) != "" {
-		return file, nil //nolint:nilerr // no file can have that path
+		return file, nil // no file can have that path
 	}
 	stat, err := disk.Lstat(target)
 	switch {

@@ -2,6 +2,7 @@ package backup
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"openclaw-ws/openclaw/gitops"
@@ -70,7 +71,7 @@ func (s *Session) save(batch *gitops.Batch, from start, judged judgement, gaps g
 	}
 	s.Result.Commit, s.Result.Held = branch.New.String(), live.HeldFiles()
 	s.Result.Changes, s.Result.Losses = append(s.Result.Changes, changes...), append(s.Result.Losses, judged.losses...)
-	s.journal.Losses, s.journal.Recorded = append(judged.flagged, judged.losses...), recordDigest(record)
+	s.journal.Losses, s.journal.Recorded = slices.Concat(judged.flagged, judged.losses), recordDigest(record)
 	if options.Reread {
 		s.journal.LastReread, s.journal.Doubted = time.Now(), false
 	}

@@ -92,7 +92,8 @@ func (s *setup) checkHistory(ctx context.Context, session remote.Session) error 
 	}
 	base, err := s.repo.MergeBase(s.head.Old, theirs)
 	switch {
-	case err != nil: // the backup deals with damage
+	case err != nil:
+		return nil //nolint:nilerr // the backup deals with damage
 	case base.IsZero():
 		return replica.Foreign(s.address.URL)
 	case s.adopted: // so that what it has pushed is not taken for outgoing
