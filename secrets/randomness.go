@@ -145,7 +145,7 @@ func typingOf(v string) typing {
 
 // isMashed is looser than isScrambled, for what is given as a password: there, chance runs and brackets prove nothing.
 func isMashed(v string) bool {
-	if len(v) < 14 || len(v) > 64 || containsOneOf(v, "${", "{{", "$(", "://", `\n`) {
+	if len(v) < 14 || len(v) > 64 || isCall(v) || containsOneOf(v, "${", "{{", "$(", "://", `\n`) {
 		return false
 	}
 	t := typingOf(v)
@@ -172,9 +172,12 @@ func hasSyntax(v string) bool {
 			return true
 		}
 	}
+	return isCall(v) || parameterAt(v) >= 0
+}
+
+func isCall(v string) bool {
 	name := alnumChars.end(v, 0)
-	isCall := name >= 5 && strings.HasPrefix(v[name:], "(") && strings.HasSuffix(v, ")")
-	return isCall || parameterAt(v) >= 0
+	return name >= 5 && strings.HasPrefix(v[name:], "(") && strings.HasSuffix(v, ")")
 }
 
 // isEvenlyRandom excludes a title or a name that only ends in an id.
