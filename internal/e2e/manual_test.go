@@ -88,6 +88,9 @@ func runExample(t *testing.T, line string) {
 	if out.Code != 0 || !json.Valid([]byte(out.Stdout)) || strings.Contains(out.Stdout, `s": null`) {
 		t.Errorf("exit %d\n%s", out.Code, out)
 	}
+	if strings.Contains(line, "schedule") { // so that no run outlives its home
+		m.Expect(0, "ws", "schedule", "disable")
+	}
 }
 
 // The commands in the quick starts work in the order given.
