@@ -46,7 +46,12 @@ type world struct {
 // TestModel does anything that we offer, in any order, and checks the promises after each step.
 func TestModel(t *testing.T) {
 	t.Parallel()
+	seeds := []int{190, 223, 232, 304, 337} // each once lost a line to a file that was held during a sync
 	for seed := *firstSeed; seed < *firstSeed+*modelSeeds; seed++ {
+		seeds = append(seeds, seed)
+	}
+	slices.Sort(seeds)
+	for _, seed := range slices.Compact(seeds) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
 			w := newWorld(t, uint64(seed))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"openclaw-ws/openclaw/gitops"
@@ -66,7 +67,37 @@ func (y *syncer) bringIn(ctx context.Context, in incoming) error {
 	for _, name := range unwritten {
 		in.files.MarkUnwritten(name)
 	}
+	if err := y.keepBesideFolders(in); err != nil {
+		return err
+	}
 	return y.session.Vault.Forget(left...)
+}
+
+// keepBesideFolders copies each new file whose place is taken by a folder with unsaved work.
+// Once that work is saved, the folder takes the name in the backup too.
+func (y *syncer) keepBesideFolders(in incoming) error {
+	for _, change := range in.changes {
+		isInside := func(name string) bool { return strings.HasPrefix(name, change.Path+"/") }
+		hasHeld := slices.ContainsFunc(in.before.Held, func(held snapshot.Hold) bool { return isInside(held.Name) })
+		if !change.New.IsFile() || (!hasHeld && !in.before.Sealed.Holds(change.Path, true)) {
+			continue
+		}
+		if err := y.keepCopy(change.Path, change.New); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// keepCopy writes another machine's version beside what is here.
+func (y *syncer) keepCopy(name string, version gitops.Version) error {
+	conflict := merge.NewConflict(name, "remote", version.Hash)
+	copied, err := y.writer.Look(conflict.Copy)
+	if err != nil {
+		return err
+	}
+	y.writer.Warn(conflict)
+	return y.writer.Write(restore.Write{Seen: copied, Version: version, Unsaved: true})
 }
 
 // leaveVault returns the writes for the sealed files that the other machine has deleted, or taken the secret out of.
@@ -164,7 +195,8 @@ func (y *syncer) catchUp() ([]restore.Unopened, error) {
 	if err != nil || len(behind) == 0 {
 		return unopened, err
 	}
-	saved, err := s.Store.Repo.Files(gitops.HeadOf(s.Store.Workspace.Path))
+	// A plain git commit since then has the live file, and not what is waiting to be merged into it.
+	saved, err := s.Store.Repo.Files(s.Store.LastJudged(gitops.HeadOf(s.Store.Workspace.Path), ""))
 	if err != nil {
 		return nil, err
 	}
@@ -223,11 +255,5 @@ func (y *syncer) catchUpFile(stem gitops.File, newest gitops.Version, canSeal bo
 	if merged, clean := merge.Text(name, base, own, theirs); ok && clean && errors.Join(baseErr, theirErr) == nil {
 		return true, y.writer.Write(restore.Unstored(seen, seen.Mode, merged))
 	}
-	conflict := merge.NewConflict(name, "remote", newest.Hash)
-	copied, err := y.writer.Look(conflict.Copy)
-	if err != nil {
-		return false, err
-	}
-	y.writer.Warn(conflict)
-	return true, y.writer.Write(restore.Write{Seen: copied, Version: newest, Unsaved: true})
+	return true, y.keepCopy(name, newest)
 }

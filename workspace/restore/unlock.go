@@ -7,6 +7,7 @@ import (
 	"openclaw-ws/openclaw/gitops"
 	"openclaw-ws/openclaw/gitops/worktree"
 	"openclaw-ws/openclaw/internal/disk"
+	"openclaw-ws/openclaw/secrets"
 	"openclaw-ws/openclaw/workspace"
 	"openclaw-ws/openclaw/workspace/merge"
 	"openclaw-ws/openclaw/workspace/vault"
@@ -75,7 +76,7 @@ func (w *Writer) unlockFile(v *vault.Vault, sealed gitops.File, plain []byte, ke
 		return err
 	}
 	isBlank := strings.TrimSpace(string(live)) == "" || workspace.IsTemplate(name, string(live))
-	isUnrelated := stem == nil && !isSaved && !workspace.IsNotes(name)
+	isUnrelated := stem == nil && !isSaved && secrets.IsCredentialFile(name)
 	if readErr != nil || isBlank || isUnrelated || string(live) == string(stem) {
 		return w.Write(write)
 	}
