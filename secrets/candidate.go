@@ -310,7 +310,7 @@ func (s *search) followsLabel(at int) bool {
 }
 
 // isNumber matches digits as PINs and recovery codes are written.
-func isNumber(v string) bool { return isDigit(v[0]) && strings.Trim(v, "0123456789-#") == "" }
+func isNumber(v string) bool { return isDigit(v[0]) && hasOnly(v, "0123456789-#") }
 
 func endsClause(rest string) bool {
 	rest = strings.TrimLeft(rest[:min(len(rest), 8)], " ")

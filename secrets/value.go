@@ -127,7 +127,7 @@ func isReference(v string) bool {
 }
 
 func isConstantName(v string) bool {
-	return v != "" && !isDigit(v[0]) && strings.Trim(v, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") == ""
+	return v != "" && !isDigit(v[0]) && hasOnly(v, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_")
 }
 
 // isLocation reports whether v is a URL, path, host, file name or mail address.
@@ -136,7 +136,7 @@ func isLocation(v string) bool {
 		return true
 	}
 	if dot := strings.LastIndexByte(v, '.'); dot > 0 {
-		if _, host, _ := strings.Cut(v, "@"); strings.Count(host, ".") == 3 && strings.Trim(host, "0123456789.:") == "" {
+		if _, host, _ := strings.Cut(v, "@"); strings.Count(host, ".") == 3 && hasOnly(host, "0123456789.:") {
 			return true
 		}
 		ending, _, _ := strings.Cut(v[dot+1:], ":")

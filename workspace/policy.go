@@ -27,10 +27,13 @@ func IsVaultPath(name string) bool { return strings.HasPrefix(name, VaultDir+"/"
 // SealedPath returns where the vault keeps a file.
 func SealedPath(name string) string { return VaultDir + "/" + name + sealedSuffix }
 
-// PlainPath is the inverse of SealedPath.
+// PlainPath is the inverse of SealedPath. Any other path is returned as it is.
 func PlainPath(sealed string) (string, bool) {
 	name, ok := strings.CutSuffix(strings.TrimPrefix(sealed, VaultDir+"/"), sealedSuffix)
-	return name, ok && IsVaultPath(sealed)
+	if !ok || !IsVaultPath(sealed) {
+		return sealed, false
+	}
+	return name, true
 }
 
 // Policy is what travels with a backup. Its file has one fact a line, so that two machines' edits always merge.

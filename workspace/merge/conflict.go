@@ -34,9 +34,6 @@ func addCopies(blobs Blobs, files, unmerged gitops.Files, machine string) Result
 	var changes []gitops.Change
 	for _, file := range unmerged {
 		name, isSealed := workspace.PlainPath(file.Path)
-		if !isSealed {
-			name = file.Path
-		}
 		conflict := NewConflict(name, machine, file.Hash)
 		stored := conflict.Copy
 		if isSealed {
@@ -68,9 +65,6 @@ func UntouchedCopies(files gitops.Files) gitops.Files {
 	var copies gitops.Files
 	for _, file := range files {
 		name, _ := workspace.PlainPath(file.Path)
-		if !workspace.IsVaultPath(file.Path) {
-			name = file.Path
-		}
 		if copied, ok := names.ParseConflict(name); ok && strings.HasPrefix(file.Hash.String(), copied.Hash) {
 			copies = append(copies, file)
 		}

@@ -61,10 +61,7 @@ func Trees(blobs Blobs, sides Sides) (Result, error) {
 
 // resolve returns the version that one path gets, or false if the two conflict.
 func resolve(blobs Blobs, sides Sides, theirs gitops.Change, mine gitops.Version) (gitops.Version, bool, error) {
-	plain := theirs.Path
-	if name, isSealed := workspace.PlainPath(theirs.Path); isSealed {
-		plain = name
-	}
+	plain, _ := workspace.PlainPath(theirs.Path)
 	switch {
 	case !mine.Exists() && sides.WeExclude(plain): // an exclusion beats an edit, and a new file
 		return mine, true, nil

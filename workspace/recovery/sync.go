@@ -232,9 +232,6 @@ func (y *syncer) dropCopies(ctx context.Context, saved backup.Saved) error {
 	var writes []restore.Write
 	for _, file := range merge.UntouchedCopies(saved.Snapshot.Files) {
 		name, isSealed := workspace.PlainPath(file.Path)
-		if !isSealed {
-			name = file.Path
-		}
 		seen, err := y.writer.Look(name)
 		if err != nil {
 			return err

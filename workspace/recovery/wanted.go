@@ -134,9 +134,6 @@ func (f *lostFinder) search(commit *gitops.Commit) error {
 	}
 	for _, change := range changes {
 		name, isSealed := workspace.PlainPath(change.Path)
-		if !isSealed {
-			name = change.Path
-		}
 		if found := f.decided[name]; (!found.IsZero() && found != commit.Hash) || !f.wants(name, arrived[change.Old.Hash]) {
 			continue
 		}
